@@ -1,0 +1,74 @@
+"""What every part needs: folders, progress bars, optional imports and argument checks."""
+
+import importlib
+import os
+from collections.abc import Collection, Iterable
+from numbers import Integral
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder in the kit's cache, which `DIALOGKIT_CACHE` moves. Only its owner can read it."""
+    from platformdirs import user_cache_dir
+
+    root = Path(os.environ.get("DIALOGKIT_CACHE") or user_cache_dir("dialogkit")).expanduser()
+    folder = root.joinpath(*parts)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(
+            f"Cannot use {root} as the cache ({error.strerror}). "
+            "Set DIALOGKIT_CACHE to a folder that you can write to."
+        ) from error
+    return folder
+
+
+def bundled(*parts: str) -> Path:
+    """A file under data/, which lies inside an installed package and beside a checked-out one."""
+    package = Path(__file__).resolve().parent
+    root = package if (package / "data").is_dir() else package.parent
+    return root.joinpath("data", *parts)
+
+
+def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:
+    """A progress bar that shows only once the work has taken two seconds."""
+    from tqdm.auto import tqdm
+
+    return tqdm(items, desc=label, total=total, delay=2, leave=False)
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which command installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {error.name or module}, which is not installed. "
+            f'In the dialogkit folder, run: pip install ".[{extra}]"',
+            name=error.name,
+        ) from error
+
+
+def check_choice(name: str, value: object, valid: Collection[Any]) -> None:
+    """Refuse a mistyped option, and list the valid values."""
+    if value not in list(valid):
+        raise ValueError(f"{name}={value!r} is not one of {', '.join(map(repr, valid))}.")
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    """Refuse anything but a whole number from `least` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name}={value!r} must be a whole number, {least} or more.")
+
+
+def free_memory() -> int:
+    """Bytes that this process can still take. A container, such as Binder's, may set a limit."""
+    import psutil
+
+    free = int(psutil.virtual_memory().available)
+    limit = Path("/sys/fs/cgroup/memory.max")
+    if limit.exists() and (text := limit.read_text().strip()).isdigit():
+        free = min(free, int(text) - int(psutil.Process().memory_info().rss))
+    return free

@@ -1,0 +1,221 @@
+"""The three things that everything else works on: Turn, Dialog and Corpus."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TURNS = 5_000  # in one dialog: comparing two takes time and memory in the product of lengths
+MAX_CHARACTERS = 1_000_000  # in one turn
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What one party said. Two turns are equal when role, text and acts are.
+
+    >>> Turn("agent", "Which city?", acts=["REQUEST_city"])
+    Turn(role='agent', text='Which city?', acts=('REQUEST_city',))
+    """
+
+    role: str
+    text: str
+    acts: tuple[str, ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.role, str) and isinstance(self.text, str)):
+            raise TypeError(
+                f"A turn's role and text are strings, not {self.role!r:.40} and "
+                f"{self.text!r:.40}. Use '' for a blank turn."
+            )
+        if len(self.text) > MAX_CHARACTERS:
+            raise ValueError(
+                f"A turn has {len(self.text):,} characters; the limit is {MAX_CHARACTERS:,}. "
+                "Shorten it, or leave out the attachment that it holds."
+            )
+        acts: Any = self.acts
+        if type(acts) is not tuple:
+            object.__setattr__(self, "acts", (acts,) if isinstance(acts, str) else tuple(acts))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Dialog:
+    """Turns in order. Two dialogs are the same one when id and turns are both equal.
+
+    `ratings` maps the name of a score to one vote per rater.
+
+    >>> Dialog("d1", [Turn("customer", "Hello?"), Turn("agent", "Hi!")], ratings={"A": [2, 1]})
+    <Dialog 'd1': 2 turns>
+    """
+
+    id: str
+    turns: tuple[Turn, ...]
+    ratings: Mapping[str, tuple[float, ...]] = field(default_factory=dict, compare=False)
+    meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        turns = tuple(self.turns)
+        if len(turns) > MAX_TURNS:
+            raise ValueError(
+                f"Dialog {self.id!r} has {len(turns):,} turns; the limit is {MAX_TURNS:,}. "
+                "Split it, or check that its id does not cover many conversations."
+            )
+        if not all(isinstance(turn, Turn) for turn in turns):
+            raise TypeError(f"Dialog {self.id!r}: each turn must be a Turn(role, text).")
+        given: Mapping[str, Any] = self.ratings or {}
+        ratings = {k: (v,) if isinstance(v, Real) else tuple(v) for k, v in given.items()}
+        object.__setattr__(self, "id", str(self.id))
+        object.__setattr__(self, "turns", turns)
+        object.__setattr__(self, "ratings", {k: votes for k, votes in ratings.items() if votes})
+        object.__setattr__(self, "meta", dict(self.meta or {}))
+
+    def __len__(self) -> int:
+        return len(self.turns)
+
+    def __iter__(self) -> Iterator[Turn]:
+        return iter(self.turns)
+
+    def __repr__(self) -> str:
+        return f"<Dialog {self.id!r}: {len(self)} turns>"
+
+    def __str__(self) -> str:
+        return "\n".join(f"{turn.role}: {turn.text}" for turn in self.turns)
+
+    def _repr_html_(self) -> str:
+        from dialogkit.display import html
+
+        return html.dialog(self)
+
+
+class Corpus(Sequence[Dialog]):
+    """A sequence of dialogs, indexed by position, id, slice, list or boolean mask.
+
+    `scale` holds the values that a vote can take, such as (1, 2, 3, 4, 5). `notes` counts what a
+    reader dropped or merged.
+
+    >>> corpus = Corpus([Dialog(name, [Turn("customer", "Hi")]) for name in "abc"], name="tiny")
+    >>> corpus["b"], corpus[[True, False, True]].ids
+    (<Dialog 'b': 1 turns>, ('a', 'c'))
+    """
+
+    def __init__(
+        self,
+        dialogs: Iterable[Dialog],
+        name: str = "",
+        scale: Iterable[float] | None = None,
+        notes: Mapping[str, int] | None = None,
+    ) -> None:
+        self._dialogs = tuple(dialogs)
+        self.name = name
+        self.scale = None if scale is None else _checked_scale(scale)
+        self.notes = {what: count for what, count in (notes or {}).items() if count}
+        self._by_id: dict[str, Dialog] = {}
+        for dialog in self._dialogs:
+            if not isinstance(dialog, Dialog):
+                raise TypeError(f"A corpus holds Dialog objects, not {type(dialog).__name__}.")
+            first = self._by_id.setdefault(dialog.id, dialog)
+            if first is not dialog and first != dialog:
+                raise ValueError(f"Two different dialogs have the id {dialog.id!r}. Rename one.")
+            if self.scale is not None:
+                check_votes(dialog, self.scale)
+
+    def __len__(self) -> int:
+        return len(self._dialogs)
+
+    def __iter__(self) -> Iterator[Dialog]:
+        return iter(self._dialogs)
+
+    def __contains__(self, item: object) -> bool:
+        if isinstance(item, Dialog):
+            return self._by_id.get(item.id) == item
+        return isinstance(item, str) and item in self._by_id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Corpus) and self._dialogs == other._dialogs
+
+    @overload
+    def __getitem__(self, key: int | str) -> Dialog: ...
+    @overload
+    def __getitem__(self, key: slice | list[Any] | np.ndarray) -> Corpus: ...
+    def __getitem__(self, key: Any) -> Dialog | Corpus:
+        if isinstance(key, str):
+            if key not in self._by_id:
+                raise KeyError(f"No dialog has the id {key!r}. Ids here look like {self.ids[:3]}.")
+            return self._by_id[key]
+        if isinstance(key, Integral):
+            return self._dialogs[int(key)]
+        if isinstance(key, slice):
+            return self._part(self._dialogs[key])
+        keys = list(key)
+        if keys and all(isinstance(k, bool | np.bool_) for k in keys):
+            if len(keys) != len(self):
+                raise IndexError(f"The mask has {len(keys)} values for {len(self)} dialogs.")
+            return self._part(dialog for dialog, keep in zip(self, keys, strict=True) if keep)
+        return self._part(self[k] for k in keys)
+
+    def _part(self, dialogs: Iterable[Dialog]) -> Corpus:
+        return Corpus(dialogs, self.name, self.scale)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The dialogs' ids, in order."""
+        return tuple(dialog.id for dialog in self)
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        """The names of the ratings, in order of first appearance."""
+        return tuple(dict.fromkeys(score for dialog in self for score in dialog.ratings))
+
+    def rated(self) -> Corpus:
+        """The dialogs that have at least one vote on every score."""
+        scores = len(self.scores)
+        return self._part(d for d in self if d.ratings and len(d.ratings) == scores)
+
+    def split(self, *shares: float, seed: int = 0) -> tuple[Corpus, ...]:
+        """Shuffle, then cut into parts whose sizes are in the given proportions."""
+        if len(shares) < 2 or not all(0 < share < math.inf for share in shares):
+            raise ValueError("split takes two or more positive shares, such as split(7, 2, 1).")
+        order = np.random.default_rng(seed).permutation(len(self))
+        cuts = np.rint(np.cumsum(shares)[:-1] / sum(shares) * len(self)).astype(int)
+        return tuple(self[part] for part in np.split(order, cuts))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per turn, with ratings and metadata."""
+        from dialogkit.readers.frames import to_frame
+
+        return to_frame(self)
+
+    def __repr__(self) -> str:
+        parts = [f"{len(self):,} dialogs", f"{sum(map(len, self)):,} turns"]
+        if self.scores:
+            parts.append(f"rated on {', '.join(self.scores)}")
+        parts += [f"{what}: {count:,}" for what, count in self.notes.items()]
+        return f"<Corpus {self.name!r}: {'; '.join(parts)}>"
+
+
+def check_votes(dialog: Dialog, scale: tuple[float, ...]) -> None:
+    """Refuse a vote that is not a value of the scale."""
+    for score, votes in dialog.ratings.items():
+        if outside := set(votes).difference(scale):
+            raise ValueError(
+                f"Dialog {dialog.id!r} has the {score} rating {outside.pop()!r}, outside the "
+                f"scale {scale}. Correct the rating, or pass the right scale=."
+            )
+
+
+def _checked_scale(scale: Iterable[float]) -> tuple[float, ...]:
+    values = tuple(scale)
+    if len(values) >= 2 and all(isinstance(v, Real) and math.isfinite(v) for v in values):
+        values = tuple(sorted(v.item() if isinstance(v, np.generic) else v for v in values))
+        if all(low < high for low, high in pairwise(values)):
+            return values
+    raise ValueError(f"scale={values!r} must list two or more different numbers, like (1, 2, 3).")
