@@ -51,6 +51,13 @@ def require(module: str, extra: str) -> ModuleType:
         ) from error
 
 
+def require_tensorflow(module: str) -> ModuleType:
+    """Import TensorFlow or Keras without the start-up notices about hardware that is absent."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    return require(module, "lab")
+
+
 def check_choice(name: str, value: object, valid: Collection[Any]) -> None:
     """Refuse a mistyped option, and list the valid values."""
     if value not in list(valid):
@@ -72,3 +79,13 @@ def free_memory() -> int:
     if limit.exists() and (text := limit.read_text().strip()).isdigit():
         free = min(free, int(text) - int(psutil.Process().memory_info().rss))
     return free
+
+
+def check_memory(rows: int, columns: int, remedy: str) -> None:
+    """Refuse, before any work is done, a matrix of floats that would not fit in memory."""
+    needed = 8 * rows * columns
+    if needed > 50e6 and needed > 0.8 * (free := free_memory()):
+        raise MemoryError(
+            f"A {rows:,} x {columns:,} matrix needs {needed / 1e9:,.1f} GB of memory, "
+            f"and {free / 1e9:,.1f} GB is free. {remedy}"
+        )

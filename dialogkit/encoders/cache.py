@@ -1,0 +1,62 @@
+"""Vectors on disk, keyed by a digest of the text: one SQLite file for each model.
+
+SQLite's transactions are what lets the cache survive an interrupted run and two kernels at once.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+_KEYS_PER_QUERY = 900  # below the 999 parameters that any SQLite build accepts
+
+
+class VectorCache:
+    """With no path, the file is a private one that SQLite deletes when the cache is dropped."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Path | None]]:
+        return VectorCache, (self.path,)
+
+    def __del__(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                if self._connection is None:
+                    db = sqlite3.connect(self.path or "", timeout=600, check_same_thread=False)
+                    db.execute("PRAGMA page_size = 8192")
+                    db.execute("PRAGMA cache_size = -40000")  # kB: the index of a million texts
+                    db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE, vector BLOB)")
+                    self._connection = db
+                with self._connection:
+                    yield self._connection
+        except sqlite3.DatabaseError as error:
+            raise OSError(
+                f"Cannot use the vector cache {self.path or 'in the temporary folder'}: {error}. "
+                "Free some disk space, delete the file (it is rebuilt), or set DIALOGKIT_CACHE."
+            ) from error
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """The stored vectors of those keys that have one."""
+        found: dict[bytes, bytes] = {}
+        with self._transaction() as db:
+            for start in range(0, len(keys), _KEYS_PER_QUERY):
+                some = keys[start : start + _KEYS_PER_QUERY]
+                marks = ",".join("?" * len(some))
+                rows = db.execute(f"SELECT key, vector FROM vectors WHERE key IN ({marks})", some)
+                found.update(rows)
+        return found
+
+    def put(self, vectors: dict[bytes, bytes]) -> None:
+        """Store all of these, or none."""
+        with self._transaction() as db:
+            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())

@@ -1,0 +1,133 @@
+"""Encoder: any function from texts to vectors, made cached, checked and of unit length."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dialogkit._support import cache_folder, progress
+from dialogkit.encoders.cache import VectorCache
+
+Function = Callable[[list[str]], ArrayLike]
+
+_BATCH = 256  # texts handed to the function at once
+_RECENT_BYTES = 40_000_000  # of vectors kept in memory too: a class-sized corpus
+_SAVE_SECONDS = 1.0  # a process that is killed outright loses at most this much work, plus a batch
+
+
+class Encoder:
+    """Turns texts into unit vectors, and encodes each distinct text once.
+
+    With a `name`, the vectors are kept on disk under that name for later runs, so change the name
+    whenever the function changes. Without one they last as long as the encoder does.
+    A blank text has the zero vector, which is at cosine distance 1 from every other text.
+
+    >>> vowels = Encoder(lambda texts: [[t.count("a"), t.count("e")] for t in texts])
+    >>> vowels(["banana", "tree", " "]).tolist()
+    [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]]
+    """
+
+    def __init__(
+        self, function: Function, name: str | None = None, *, english_only: bool = False
+    ) -> None:
+        self.function = function
+        self.name = name
+        self.english_only = english_only
+        self._recent: dict[str, bytes] = {}
+        self.cache = VectorCache()
+        if name is not None:
+            readable = re.sub(r"[^A-Za-z0-9.-]+", "_", name)[:60]
+            file = f"{readable}-{_digest(name).hex()[:12]}.sqlite"
+            self.cache = VectorCache(cache_folder("vectors") / file)
+
+    def __repr__(self) -> str:
+        return f"<Encoder {self.name or getattr(self.function, '__name__', 'function')}>"
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """A float32 array of shape (texts, dimensions)."""
+        if isinstance(texts, str):
+            raise TypeError("An encoder takes a list of texts. Put the one text in a list.")
+        distinct = [text for text in dict.fromkeys(texts) if text.strip()]
+        if not distinct:  # nothing to encode, but the result still needs its width
+            return np.zeros((len(texts), self(["hello"]).shape[1]), np.float32)
+        recent = self._recent
+        found = {text: recent[text] for text in distinct if text in recent}
+        if keys := {text: _digest(text) for text in distinct if text not in found}:
+            stored = self.cache.get(list(keys.values()))
+            if missing := [text for text, key in keys.items() if key not in stored]:
+                self._encode(missing, keys, stored)
+            found.update((text, stored[key]) for text, key in keys.items())
+        sizes = set(map(len, found.values()))
+        if len(sizes) > 1:
+            raise ValueError(
+                f"{self} gave vectors of different widths: {sorted(s // 4 for s in sizes)}. "
+                "Its width must not depend on the batch; if the model changed, change its name."
+            )
+        blank = bytes(sizes.pop())
+        if (len(recent) + len(keys)) * len(blank) <= _RECENT_BYTES:
+            recent.update(found)
+        elif len(found) * len(blank) <= _RECENT_BYTES:
+            self._recent = found
+        rows = bytearray().join([found.get(text, blank) for text in texts])
+        return np.frombuffer(rows, np.float32).reshape(len(texts), -1)
+
+    def _encode(self, texts: list[str], keys: dict[str, bytes], found: dict[bytes, bytes]) -> None:
+        """Add the texts' vectors to `found` and to the cache, also when interrupted."""
+        from joblib import Parallel, delayed
+
+        texts = sorted(texts, key=len)  # a batch is padded to its longest text
+        batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+        jobs = (delayed(_unit_vectors)(self.function, batch) for batch in batches)
+        unsaved: dict[bytes, bytes] = {}
+        saved_at = time.monotonic()
+        try:
+            with progress(None, "Encoding turns", len(texts)) as bar:
+                # One job at a time, unless the caller has chosen a joblib backend such as Dask.
+                results = Parallel(return_as="generator")(jobs)
+                for batch, vectors in zip(batches, results, strict=True):
+                    new = {keys[text]: v.tobytes() for text, v in zip(batch, vectors, strict=True)}
+                    unsaved.update(new)
+                    found.update(new)
+                    bar.update(len(batch))
+                    if time.monotonic() - saved_at > _SAVE_SECONDS:
+                        self.cache.put(unsaved)
+                        unsaved, saved_at = {}, time.monotonic()
+        finally:
+            self.cache.put(unsaved)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to length 1. A zero row stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+
+
+def printable(text: str) -> str:
+    """The text with any half of a broken emoji, which UTF-8 cannot hold, spelled out."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
+
+
+def _unit_vectors(function: Function, texts: list[str]) -> np.ndarray:
+    result = function([printable(text) for text in texts])
+    try:
+        vectors = np.asarray(result, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"An encoder must return a dense array of numbers, one row per text: {error}"
+        ) from error
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+        raise ValueError(
+            f"The encoder returned shape {vectors.shape} for {len(texts)} texts. "
+            "It must return one row per text."
+        )
+    if not np.isfinite(vectors).all():
+        text = texts[int(np.isfinite(vectors).all(axis=1).argmin())]
+        raise ValueError(f"The encoder returned NaN or infinity for {text!r:.60}. Return zeros.")
+    return unit(vectors).astype(np.float32)

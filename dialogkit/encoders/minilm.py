@@ -1,0 +1,101 @@
+"""The default encoder: all-MiniLM-L6-v2 on ONNX Runtime, with mean pooling."""
+
+import os
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from dialogkit.encoders.encoder import unit
+from dialogkit.encoders.models import ngrams, spell_symbols
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+WIDTH = 384
+WINDOW = 254  # word pieces that the model reads at once, between its two markers
+UNKNOWN, _START, _END = 100, 101, 102
+_TOKENS_PER_RUN = 512  # small enough for the model's activations to stay in the processor's cache
+_OTHER_SCRIPT = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u20cf\ufe00-\ufe0f\s]+")
+
+
+def download(repository: str, file: str, revision: str) -> str:
+    """The path of a model's file. At a pinned revision, a cached copy needs no network."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return hf_hub_download(repository, file, revision=revision)
+    except Exception as error:
+        raise OSError(
+            f"Cannot download {file} of {repository} from huggingface.co ({error}). "
+            "Connect once, copy the Hugging Face cache from a machine that has the model, "
+            'or use encoder="ngrams", which needs no download.'
+        ) from error
+
+
+@cache
+def tokenizer() -> Any:
+    """The model's word-piece tokenizer, set never to cut or pad."""
+    from tokenizers import Tokenizer
+
+    loaded = Tokenizer.from_file(download(REPOSITORY, "tokenizer.json", REVISION))
+    loaded.no_truncation()
+    loaded.no_padding()
+    return loaded
+
+
+@cache
+def session() -> Any:
+    """The model, ready to run."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports to its maker
+    import onnxruntime
+    from joblib import cpu_count
+
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(3)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = cpu_count()  # what the container allows, not what its host has
+    path = download(REPOSITORY, "onnx/model.onnx", REVISION)
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def minilm(texts: list[str]) -> np.ndarray:
+    """One vector per text. A long text is read in windows, each weighted by its length."""
+    texts = [spell_symbols(text) for text in texts]
+    encodings = tokenizer().encode_batch(texts, add_special_tokens=False)
+    windows = [
+        (number, [_START, *ids[start : start + WINDOW], _END])
+        for number, ids in enumerate(encoding.ids for encoding in encodings)
+        for start in range(0, max(len(ids), 1), WINDOW)
+    ]
+    windows.sort(key=lambda window: len(window[1]))
+    vectors = np.zeros((len(texts), WIDTH))
+    while windows:
+        count = _TOKENS_PER_RUN // len(windows[-1][1])
+        numbers, rows = zip(*windows[-count:], strict=True)
+        np.add.at(vectors, list(numbers), _summed_states(rows))
+        del windows[-count:]
+    vectors = unit(vectors)
+
+    # What the model cannot read would look alike to it. Its characters go in as n-grams instead.
+    for number, (text, encoding) in enumerate(zip(texts, encodings, strict=True)):
+        unread = _OTHER_SCRIPT.findall(text)
+        if UNKNOWN in encoding.ids:
+            spans = zip(encoding.ids, encoding.offsets, strict=True)
+            unread += [text[start:end] for piece, (start, end) in spans if piece == UNKNOWN]
+        if unread:
+            share = min(sum(map(len, unread)) / len(text), 1.0)
+            vectors[number] += share**0.5 * unit(ngrams([" ".join(unread)], WIDTH))[0]
+    return vectors
+
+
+def _summed_states(rows: tuple[list[int], ...]) -> np.ndarray:
+    ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
+    mask = np.zeros_like(ids)
+    for number, row in enumerate(rows):
+        ids[number, : len(row)] = row
+        mask[number, : len(row)] = 1
+    inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    states = session().run(None, inputs)[0]
+    return np.asarray(mask[:, None, :].astype(np.float32) @ states)[:, 0]

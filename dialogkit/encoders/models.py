@@ -1,0 +1,86 @@
+"""The other encoders: character n-grams, the Universal Sentence Encoder and a multilingual one."""
+
+import os
+import unicodedata
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from dialogkit._support import cache_folder, require, require_tensorflow
+from dialogkit.encoders.encoder import unit
+
+USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def ngrams(texts: list[str], width: int = 1024) -> np.ndarray:
+    """Hashed counts of runs of two to four characters: spelling, not meaning, in any language."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    hasher = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 4), n_features=width)
+    return np.asarray(hasher.transform(texts).toarray())
+
+
+def spell_symbols(text: str) -> str:
+    """Emoji and other symbols replaced by their names, which a model can read.
+
+    >>> spell_symbols("ok 👍").split()
+    ['ok', 'thumbs', 'up', 'sign']
+    """
+    if text.isascii():
+        return text
+    return "".join(
+        f" {unicodedata.name(c, c).lower()} " if unicodedata.category(c) == "So" else c
+        for c in text
+    )
+
+
+def universal(texts: list[str], handle: str = USE) -> np.ndarray:
+    """The convED paper's encoder. `handle` is its address, or a folder that holds a copy."""
+    return np.asarray(_universal_model(handle)([spell_symbols(text) for text in texts]))
+
+
+@cache
+def _universal_model(handle: str) -> Any:
+    require_tensorflow("tensorflow")
+    os.environ.setdefault("TFHUB_CACHE_DIR", str(cache_folder("tfhub")))
+    hub = require("tensorflow_hub", "lab")
+    try:
+        return hub.load(handle)
+    except OSError as error:
+        raise OSError(
+            f"Cannot load the Universal Sentence Encoder from {handle} ({error}). "
+            'Set DIALOGKIT_USE to a folder that holds it, or use encoder="minilm".'
+        ) from error
+
+
+def multilingual(texts: list[str]) -> np.ndarray:
+    """A model for some fifty languages. A long text is read in windows, weighted by length."""
+    model = _multilingual_model()
+    size = model.max_seq_length - 8  # room for the markers, and for a word cut at the edge
+    pieces = model.tokenizer(
+        texts, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+    )
+    owners, windows, weights = [], [], []
+    for number, (text, spans) in enumerate(zip(texts, pieces["offset_mapping"], strict=True)):
+        cuts = [0, *(start for start, _ in spans[size::size]), len(text)]
+        for start, end in pairwise(cuts):
+            owners.append(number)
+            windows.append(text[start:end])
+            weights.append(end - start)
+    parts = unit(model.encode(windows, show_progress_bar=False)) * np.array(weights)[:, None]
+    vectors = np.zeros((len(texts), parts.shape[1]))
+    np.add.at(vectors, owners, parts)
+    vectors = unit(vectors)
+    for number, ids in enumerate(pieces["input_ids"]):
+        if unread := ids.count(model.tokenizer.unk_token_id):
+            spelling = unit(ngrams([texts[number]], vectors.shape[1]))[0]
+            vectors[number] += (unread / len(ids)) ** 0.5 * spelling
+    return vectors
+
+
+@cache
+def _multilingual_model() -> Any:
+    return require("sentence_transformers", "multilingual").SentenceTransformer(MULTILINGUAL)
