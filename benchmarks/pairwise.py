@@ -1,0 +1,73 @@
+"""ConvED.pairwise on all SGD Events dialogs, vectors cached, beside its peers and its floor."""
+
+import tracemalloc
+
+import numpy as np
+from Bio.Align import PairwiseAligner, substitution_matrices
+from timing import best_times, report
+
+import dialogkit as dk
+
+corpus = dk.datasets.load("sgd-events")
+conved = dk.ConvED(normalize=None)
+distances = conved.pairwise(corpus)
+pairs = len(corpus) * (len(corpus) - 1) // 2
+turns = [turn for dialog in corpus for turn in dialog]
+vectors = conved.vectors(turns)
+by_role = [vectors[[turn.role == role for turn in turns]] for role in ("customer", "agent")]
+
+# Biopython is given its costs as one matrix over all turns, of 1.8 GB.
+scores = substitution_matrices.Array(tuple(range(len(turns))), dims=2)
+aligner = PairwiseAligner(mode="global", gap_score=-1)
+numbers = np.split(np.arange(len(turns), dtype=np.int32), np.cumsum([len(d) for d in corpus])[:-1])
+roles = np.array([turn.role == "agent" for turn in turns])
+
+
+def biopython_costs() -> None:
+    for start in range(0, len(turns), 512):
+        band = slice(start, start + 512)
+        paired = conved.alpha * (vectors[band] @ vectors.T - 1)
+        np.asarray(scores)[band] = np.where(roles[band, None] == roles, paired, -1e6)
+    aligner.substitution_matrix = scores
+
+
+def biopython() -> list[float]:
+    return [-aligner.score(a, b) for i, a in enumerate(numbers) for b in numbers[i + 1 :]]
+
+
+def products_whole() -> None:
+    for matrix in by_role:
+        matrix @ matrix.T
+
+
+def products_in_bands() -> None:
+    """Only the upper triangle, as `pairwise` needs."""
+    for matrix in by_role:
+        for start in range(0, len(matrix), 512):
+            matrix[start : start + 512] @ matrix[start:].T
+
+
+biopython_costs()
+np.testing.assert_allclose(biopython(), distances[np.triu_indices(len(corpus), 1)], atol=1e-4)
+seconds = best_times(
+    {
+        "pairwise": lambda: conved.pairwise(corpus),
+        "Biopython": biopython,
+        "building its costs": biopython_costs,
+        "products, whole": products_whole,
+        "products, in bands": products_in_bands,
+    }
+)
+each = {name: 1e6 * taken / pairs for name, taken in seconds.items()}
+for name, microseconds in each.items():
+    print(f"{name}: {microseconds:.2f} microseconds a pair")
+floor = min(each["products, whole"], each["products, in bands"])
+from_vectors = each["Biopython"] + each["building its costs"]
+report("Biopython, costs ready-made / pairwise", each["Biopython"] / each["pairwise"], at_least=8)
+report("Biopython, from the vectors / pairwise", from_vectors / each["pairwise"], at_least=8)
+report("pairwise / the faster bare products", each["pairwise"] / floor, at_most=1.75)
+
+tracemalloc.start()
+conved.pairwise(corpus)
+working = tracemalloc.get_traced_memory()[1] - vectors.nbytes - distances.nbytes
+report("working memory, MB", working / 1e6, at_most=300)

@@ -1,0 +1,66 @@
+"""Corpora by name. data/corpora.toml pins their files, and data/cards/ gives credit and terms."""
+
+import tomllib
+from functools import cache
+from typing import Any
+
+from dialogkit import readers
+from dialogkit._support import bundled, check_choice
+from dialogkit.datasets import practice
+from dialogkit.datasets.fetch import CorpusUnavailable, fetch, flag
+from dialogkit.dialogs import Corpus, Dialog
+
+__all__ = ["CorpusUnavailable", "card", "load", "load_or_practice", "names"]
+
+
+@cache
+def _registry() -> dict[str, Any]:
+    return tomllib.loads(bundled("corpora.toml").read_text("utf-8"))
+
+
+def names() -> tuple[str, ...]:
+    """The names that `load` takes."""
+    return ("practice", *_registry()["corpora"])
+
+
+def card(name: str) -> str:
+    """The corpus's source, credit and terms, in Markdown."""
+    check_choice("name", name, names())
+    source = name if name == "practice" else _registry()["corpora"][name]["source"]
+    return bundled("cards", f"{source}.md").read_text("utf-8")
+
+
+def load(name: str) -> Corpus:
+    """The corpus of that name, downloaded on first use; or `CorpusUnavailable`, never another.
+
+    >>> load("practice").scores
+    ('A', 'S', 'E')
+    """
+    check_choice("name", name, names())
+    if name == "practice":
+        return practice.generate()
+    entry = _registry()["corpora"][name]
+    folder = entry["source"]
+    source = _registry()["sources"][folder]
+    paths = [
+        fetch(f"{folder}/{file}", source["url"] + file, source["sha256"][file])
+        for file in entry["files"]
+    ]
+    dialogs: list[Dialog] = []
+    for path in paths:
+        part = getattr(readers, f"read_{folder}")(path)
+        dialogs += (d for d in part if entry.get("domain") in (None, d.meta.get("domain")))
+    return Corpus(dialogs, name, part.scale)
+
+
+def load_or_practice(name: str) -> Corpus:
+    """For notebooks: that corpus if it can be had, else the practice corpus. Check `.name`.
+
+    `DIALOGKIT_REQUIRE_CORPORA=1` makes the fallback an error.
+    """
+    try:
+        return load(name)
+    except CorpusUnavailable:
+        if flag("DIALOGKIT_REQUIRE_CORPORA", default=False):
+            raise
+        return load("practice")

@@ -1,0 +1,99 @@
+"""Pictures of tables, alignments and results. Each takes `ax` and returns it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dialogkit.display.style import BLUE, GREY, HEAT, ORANGE, RED, axes, label
+from dialogkit.similarity.edit import Alignment
+
+_MOST_NUMBERS = 600  # cells; a larger heat map is colours alone
+
+
+def heat_map(
+    values: Any,
+    rows: Sequence[object],
+    columns: Sequence[object],
+    *,
+    title: str = "",
+    xlabel: str = "",
+    ylabel: str = "",
+    number: str = "{:.2f}",
+    ax: Any = None,
+) -> Any:
+    """A matrix with each number written in its cell; darker is larger. NaN is left empty."""
+    values = np.asarray(values, float)
+    across, down = [label(x, 32) for x in columns], [label(y) for y in rows]
+    slant = max(map(len, across), default=0) > 4
+    width = 1.5 + 0.5 * len(across) + 0.08 * max(map(len, down), default=0)
+    ax = axes(ax, (min(width, 12), min(1.4 + 0.4 * len(down) + 1.2 * slant, 10)))
+    image = ax.imshow(np.ma.masked_invalid(values), cmap=HEAT, aspect="auto")
+    ax.set_facecolor("0.85" if np.isinf(values).any() else "white")
+    for (i, j), value in np.ndenumerate(values if values.size <= _MOST_NUMBERS else values[:0]):
+        if not np.isnan(value):
+            dark = np.isfinite(value) and image.norm(value) > 0.6
+            written = number.format(value) if np.isfinite(value) else "∞"
+            ax.text(j, i, written, ha="center", va="center", size=9, c="white" if dark else "black")
+    turned = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slant else {}
+    ax.set_xticks(range(len(across)), across, parse_math=False, **turned)
+    ax.set_yticks(range(len(down)), down, parse_math=False)
+    return titled(ax, title, xlabel, ylabel)
+
+
+def edit_table(alignment: Alignment, ax: Any = None) -> Any:
+    """An alignment's table, with the backtrace outlined."""
+    rows, columns = (
+        ["(start)" if hasattr(side, "turns") else "–", *(getattr(x, "text", x) for x in side)]
+        for side in (alignment.a, alignment.b)
+    )
+    whole = np.array_equal(alignment.table, alignment.table.round())
+    ax = heat_map(
+        alignment.table, rows, columns, number="{:g}" if whole else "{:.1f}", ax=ax,
+        title=f"Cost {alignment.cost:.3g}; backtrace outlined",
+        xlabel=f"prefix of {getattr(alignment.b, 'id', 'b')}",
+        ylabel=f"prefix of {getattr(alignment.a, 'id', 'a')}",
+    )  # fmt: skip
+    for i, j in alignment.path:
+        corners = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) * 0.45
+        ax.fill(j + corners[0], i + corners[1], fill=False, edgecolor=RED, linewidth=2)
+    return ax
+
+
+def alignment(shown: Alignment, ax: Any = None, title: str = "") -> Any:
+    """Two dialogs side by side, as a still picture. Paired turns are joined by their cost."""
+    ax = axes(ax, (9.5, 0.8 + 0.36 * len(shown.steps)))
+    for row, (pair, step) in enumerate(zip(shown.pairs(), shown.steps, strict=True)):
+        for turn, x, side in zip(pair, (-0.1, 0.1), ("right", "left"), strict=True):
+            if turn is not None:
+                colour = {"customer": BLUE, "agent": ORANGE}.get(turn.role, GREY)
+                box = {"boxstyle": "round", "facecolor": colour + "30", "edgecolor": colour}
+                said = label(f"{turn.role}: {turn.text}", 58)
+                ax.text(x, row, said, ha=side, va="center", size=9, bbox=box, parse_math=False)
+        paired = step.i is not None and step.j is not None
+        cost = f"– {step.cost:.2f} –" if paired else f"gap {step.cost:.2f}"
+        ax.text(0, row, cost, ha="center", va="center", size=9, color="black" if paired else RED)
+    ax.set(xlim=(-1, 1), ylim=(len(shown.steps) - 0.4, -0.6))
+    ax.set_axis_off()
+    heading = f"{shown.a.id} and {shown.b.id}: cost {shown.cost:.2f}"
+    return titled(ax, f"{title}{', ' * bool(title)}{heading}", "", "")
+
+
+def intervals(table: Any, column: str, *, title: str, xlabel: str, ax: Any = None) -> Any:
+    """A dot for each row of a results table, on a line from its `low` to its `high`."""
+    ax = axes(ax, (6.4, 1.2 + 0.35 * len(table)))
+    rows = np.arange(len(table))
+    ax.hlines(rows, table["low"], table["high"], color=BLUE, linewidth=2)
+    ax.plot(table[column], rows, "o", color=BLUE, label="measured here, with 95% interval")
+    ax.set_yticks(rows, [label(name) for name in table.index], parse_math=False)
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    ax.grid(axis="x", alpha=0.3)
+    return titled(ax, title, xlabel, "")
+
+
+def titled(ax: Any, title: str, xlabel: str, ylabel: str) -> Any:
+    """Label the axes with text that may be a user's."""
+    ax.set_title(title, parse_math=False)
+    ax.set_xlabel(xlabel, parse_math=False)
+    ax.set_ylabel(ylabel, parse_math=False)
+    return ax

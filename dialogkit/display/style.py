@@ -1,0 +1,50 @@
+"""One look for every picture: the Okabe-Ito colours, which colour-blind readers can tell apart."""
+
+from typing import Any
+
+from dialogkit._support import require
+
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#7F7F7F"
+COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, YELLOW)
+MARKERS = "osD^vPX*"
+HEAT = "Blues"
+
+_WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
+_EMOJI_FONTS = ("Noto Emoji", "Segoe UI Emoji", "Symbola")
+
+
+def use_style() -> None:
+    """Give all later Matplotlib figures the kit's colours, sizes and fonts."""
+    pyplot = require("matplotlib.pyplot", "lab")
+    installed = require("matplotlib.font_manager", "lab").get_font_names()
+    fallbacks = [font for font in (*_WIDE_FONTS, *_EMOJI_FONTS) if font in installed]
+    pyplot.rcParams.update(
+        {
+            "axes.prop_cycle": pyplot.cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 11,
+            "figure.constrained_layout.use": True,
+            "figure.dpi": 90,
+            "figure.facecolor": "white",  # so that black labels read in a dark theme too
+            "figure.figsize": (6.4, 3.6),
+            "font.family": ["DejaVu Sans", *fallbacks],
+            "image.cmap": HEAT,
+            "legend.frameon": False,
+            "text.parse_math": False,  # a $ in a dialog is money
+        }
+    )
+
+
+def axes(ax: Any = None, size: tuple[float, float] = (6.4, 3.6)) -> Any:
+    """The given axes, or new ones of that size in inches."""
+    if ax is not None:
+        return ax
+    return require("matplotlib.pyplot", "lab").subplots(figsize=size, layout="constrained")[1]
+
+
+def label(text: object, width: int = 40) -> str:
+    """A user's text on one short line. Draw it with `parse_math=False`."""
+    line = " ".join(str(text).encode("utf-8", "replace").decode().split())
+    return line if len(line) <= width else line[: width - 1] + "…"

@@ -1,0 +1,105 @@
+"""Widgets to explore with: each is a few controls above a view that follows them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dialogkit._support import require
+from dialogkit.dialogs import Corpus
+from dialogkit.display import html
+from dialogkit.display.style import RED
+from dialogkit.encoders import EncoderLike
+from dialogkit.similarity import ConvED, align
+
+_LONGEST_WORD = 20  # letters in the stepper
+
+
+def toolkit() -> Any:
+    """The ipywidgets module."""
+    return require("ipywidgets", "lab")
+
+
+def row(*controls: Any) -> Any:
+    """Controls side by side, wrapping on a narrow screen."""
+    return toolkit().HBox(controls, layout={"flex_flow": "row wrap"})
+
+
+def live(draw: Callable[..., str], *controls: Any) -> Any:
+    """A view of `draw(*values)`, redrawn when a control moves. A refusal shows in its place."""
+    view = toolkit().HTML(draw(*(control.value for control in controls)))
+
+    def redraw(_change: object) -> None:
+        try:
+            view.value = draw(*(control.value for control in controls))
+        except (ValueError, KeyError) as error:
+            view.value = html.notice(str(error.args[0]), RED)
+
+    for control in controls:
+        control.observe(redraw, "value")
+    return view
+
+
+def button(description: str, action: Callable[[], object]) -> Any:
+    """A button that calls `action`."""
+    made = toolkit().Button(description=description)
+    made.on_click(lambda _: action())
+    return made
+
+
+def edit_stepper(a: str = "shine", b: str = "train") -> Any:
+    """Fill the edit table cell by cell, for any two words and costs."""
+    w = toolkit()
+    narrow = {"width": "190px"}
+    words = [w.Text(word, description=name, layout=narrow) for name, word in (("a", a), ("b", b))]
+    costs = [
+        w.BoundedFloatText(value, min=0, max=9, step=0.5, description=name, layout=narrow)
+        for name, value in (("insert", 1), ("delete", 1), ("substitute", 2))
+    ]
+    cells = w.IntSlider(0, description="cells filled")
+
+    def draw(a: str, b: str, insert: float, delete: float, substitute: float, _: int) -> str:
+        if max(len(a), len(b)) > _LONGEST_WORD:
+            raise ValueError(f"Use words of up to {_LONGEST_WORD} letters.")
+        found = align(a, b, insert, delete, substitute)
+        cells.max = len(a) * len(b)
+        message = "The first row and column are gaps alone. Press Next cell."
+        if cells.value:
+            i, j = divmod(cells.value - 1, len(b))
+            table, pair = found.table, 0 if a[i] == b[j] else substitute
+            message = (
+                f"Cell {cells.value}: min(pair {a[i]} with {b[j]}: {table[i, j]:g} + {pair:g}, "
+                f"delete {a[i]}: {table[i, j + 1]:g} + {delete:g}, "
+                f"insert {b[j]}: {table[i + 1, j]:g} + {insert:g}) = {table[i + 1, j + 1]:g}"
+            )
+        if cells.value == cells.max:
+            message = f"The distance is {found.cost:g}. The backtrace is highlighted."
+        return html.notice(message) + html.edit_table(found, cells.value)
+
+    back = button("Back", lambda: setattr(cells, "value", cells.value - 1))
+    forward = button("Next cell", lambda: setattr(cells, "value", cells.value + 1))
+    view = live(draw, *words, *costs, cells)
+    return w.VBox([row(*words), row(*costs), row(back, forward, cells), view])
+
+
+def dialog_picker(corpus: Corpus, description: str, chosen: str) -> Any:
+    """A list of ids, or for a large corpus a box to type one into."""
+    w = toolkit()
+    if len(corpus) <= 3_000:
+        return w.Dropdown(options=corpus.ids, value=corpus[chosen].id, description=description)
+    return w.Combobox(chosen, options=corpus.ids[:200], description=description)
+
+
+def alignment_explorer(
+    corpus: Corpus, a: str | None = None, b: str | None = None, encoder: EncoderLike = "minilm"
+) -> Any:
+    """Pick two dialogs, and watch their alignment follow alpha and the role constraint."""
+    w = toolkit()
+    first = dialog_picker(corpus, "dialog a", a or corpus[0].id)
+    second = dialog_picker(corpus, "dialog b", b or corpus[-1].id)
+    alpha = w.FloatSlider(2.2, min=0.5, max=5, step=0.1, description="alpha", readout_format=".1f")
+    roles = w.Checkbox(True, description="roles must match")
+
+    def draw(a: str, b: str, alpha: float, match_roles: bool) -> str:
+        measure = ConvED(alpha, encoder=encoder, match_roles=match_roles)
+        return html.alignment(measure.align(corpus[a], corpus[b]))
+
+    return w.VBox([row(first, second), row(alpha, roles), live(draw, first, second, alpha, roles)])

@@ -1,0 +1,9 @@
+"""Files to corpora, one module for each format."""
+
+from dialogkit.readers.iard import read_iard
+from dialogkit.readers.msdialog import read_msdialog
+from dialogkit.readers.sgd import read_sgd
+from dialogkit.readers.source import ReadError
+from dialogkit.readers.uss import read_uss
+
+__all__ = ["ReadError", "read_iard", "read_msdialog", "read_sgd", "read_uss"]

@@ -1,0 +1,101 @@
+"""What all readers share: a file's text, errors that say where, and the names of roles."""
+
+import codecs
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+PathName = str | PathLike[str]
+
+_ROLES = dict.fromkeys(
+    ("customer", "user", "client", "human", "seeker"), "customer"
+) | dict.fromkeys(
+    ("agent", "assistant", "bot", "gpt", "helpdesk", "support", "recommender", "system"), "agent"
+)
+
+
+class ReadError(ValueError):
+    """A file that cannot be read as it is. The message says where, why, and what to do."""
+
+
+def folded(name: object) -> str:
+    """A name without its case, spaces and punctuation.
+
+    >>> folded(" Ticket_ID: ")
+    'ticketid'
+    """
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def usual_role(name: str) -> str:
+    """Either "customer" or "agent" if the name means one of those, else the name itself."""
+    return _ROLES.get(folded(name), name.strip())
+
+
+def read_text(path: PathName, encoding: str | None = None) -> str:
+    """The file's text: UTF-8, unless a byte-order mark or `encoding` says otherwise."""
+    import webencodings
+
+    codec = webencodings.Encoding(encoding or "utf-8", codecs.lookup(encoding or "utf-8"))
+    try:
+        text: str = webencodings.decode(Path(path).read_bytes(), codec, errors="strict")[0]
+    except UnicodeError as error:
+        raise ReadError(
+            f"{path} is not {codec.name} text ({error}). Save it as UTF-8, or name its "
+            'encoding, such as encoding="cp1252" for a CSV from Excel on Western Windows.'
+        ) from error
+    if not text or text.isspace():
+        raise ReadError(f"{path} is empty. Export it again.")
+    if text.count("\0", 0, 200) > 10:
+        raise ReadError(f"{path} is not text in {codec.name}. Check the file, or pass encoding=.")
+    return text
+
+
+def lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, this leaves U+2028 and its like inside the line."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def read_json(path: PathName, encoding: str | None = None) -> Any:
+    """The file's one JSON value."""
+    try:
+        return json.loads(read_text(path, encoding))
+    except json.JSONDecodeError as error:
+        raise ReadError(
+            f"{path}, line {error.lineno}: not valid JSON ({error.msg}). If the file was cut "
+            "short, get it again; if it is not JSON, pass the right format=."
+        ) from error
+
+
+@contextmanager
+def located(path: PathName, where: str, kind: str) -> Iterator[None]:
+    """Turn whatever goes wrong inside one record into a `ReadError` that names it."""
+    try:
+        yield
+    except ReadError:
+        raise
+    except (KeyError, IndexError, TypeError, AttributeError, OverflowError) as error:
+        found = f"no field {error}" if isinstance(error, KeyError) else str(error)
+        raise ReadError(
+            f"{path}, {where}: not in the {kind} format ({found}). "
+            "Correct it, or pass the right format=."
+        ) from error
+    except ValueError as error:
+        raise ReadError(f"{path}, {where}: {error}") from error
+
+
+def entries(data: Any, shape: type, path: PathName, kind: str) -> Iterator[tuple[str, Any]]:
+    """The keys and values of a JSON object, or the numbers (from 1) and items of a list."""
+    if not isinstance(data, shape) or not data:
+        expected = "an object keyed by dialog id" if shape is dict else "a list of dialogs"
+        raise ReadError(
+            f"{path} holds no {kind} dialogs: expected {expected}, found {data!r:.40}. "
+            "Check the file, or pass the right format=."
+        )
+    items: Any = data
+    return iter(items.items()) if shape is dict else ((str(n), x) for n, x in enumerate(items, 1))

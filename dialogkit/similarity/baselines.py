@@ -1,0 +1,123 @@
+"""Measures that ignore the order of turns: the paper's two baselines, and a control."""
+
+import copy
+import zlib
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from dialogkit import encoders
+from dialogkit._support import check_count, require
+from dialogkit.dialogs import Dialog
+from dialogkit.similarity.measure import Measure, as_dialogs
+
+_AT_ONCE = 500  # dialogs whose turn vectors are in memory together
+_ROUNDING = 1e-12  # cosine distances below this are the arithmetic's, not the dialogs'
+
+
+class _VectorMeasure(Measure):
+    """Cosine distance between one vector per dialog.
+
+    A dialog with no text is 0 from another such dialog, and 1 from the rest.
+    """
+
+    @abstractmethod
+    def vectors(self, dialogs: list[Dialog]) -> np.ndarray:
+        """Shape (dialogs, dimensions)."""
+
+    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
+        vectors = encoders.unit(self.vectors(rows + (columns or [])).astype(float))
+        vectors = np.column_stack([vectors, ~vectors.any(axis=1)])  # no text: its own direction
+        left = vectors[: len(rows)]
+        distances = left @ (left if columns is None else vectors[len(rows) :]).T
+        for row in distances:
+            row[:] = np.where(row > 1 - _ROUNDING, 0, 1 - row)
+        return np.asarray(distances)
+
+
+class AvgSemDist(_VectorMeasure):
+    """Cosine distance between the means of two dialogs' turn vectors."""
+
+    encoder: encoders.Encoder
+
+    def __init__(self, encoder: encoders.EncoderLike = "minilm") -> None:
+        self.encoder = encoders.get(encoder)
+
+    def vectors(self, dialogs: list[Dialog]) -> np.ndarray:
+        sums: list[np.ndarray] = []
+        for start in range(0, len(dialogs), _AT_ONCE):
+            some = dialogs[start : start + _AT_ONCE]
+            turns = self.encoder([turn.text for dialog in some for turn in dialog])
+            parts = np.split(turns, np.cumsum([len(dialog) for dialog in some])[:-1])
+            sums += [part.sum(axis=0, dtype=float) for part in parts]
+        return np.array(sums)
+
+
+class Doc2VecDist(_VectorMeasure):
+    """Cosine distance between doc2vec vectors (Le and Mikolov, 2014): gensim's, for 40 epochs.
+
+    A dialog seen by `fit` keeps its trained vector, and any other gets an inferred one. One seed
+    gives one result, in every process.
+    """
+
+    is_fitted = False
+
+    def __init__(self, seed: int = 0) -> None:
+        check_count("seed", seed, 0)
+        self.seed = seed
+
+    def fit(self, corpus: Iterable[Dialog]) -> Self:
+        doc2vec = require("gensim.models.doc2vec", "lab")
+        distinct = dict.fromkeys(words for d in as_dialogs(corpus) if (words := _words(d)))
+        documents = [doc2vec.TaggedDocument(list(w), [i]) for i, w in enumerate(distinct)]
+        model: Any = doc2vec.Doc2Vec(epochs=40, seed=self.seed, workers=1)
+        model.build_vocab(documents)
+        if not len(model.wv):
+            raise ValueError(
+                "Doc2VecDist has too little text to learn from: no word occurs five times. "
+                "Fit it on more dialogs, or use AvgSemDist."
+            )
+        model.train(documents, total_examples=len(documents), epochs=model.epochs)
+        self._model = model
+        self._trained = dict(zip(distinct, model.dv.vectors, strict=True))
+        self.is_fitted = True
+        return self
+
+    def vectors(self, dialogs: list[Dialog]) -> np.ndarray:
+        documents = map(_words, dialogs)
+        return np.array(
+            [self._trained[w] if w in self._trained else self._infer(w) for w in documents]
+        )
+
+    def _infer(self, words: tuple[str, ...]) -> np.ndarray:
+        """Gensim's `infer_vector` starts from Python's salted hash, this one from the seed."""
+        train = require("gensim.models.doc2vec", "lab").train_document_dm
+        model = copy.copy(self._model)
+        if not words:
+            return np.zeros(model.vector_size)
+        model.random = np.random.RandomState([self.seed, zlib.crc32(ascii(words).encode())])
+        vector = (model.random.rand(1, model.vector_size) - 0.5).astype("f4") / model.vector_size
+        for rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
+            train(
+                model, list(words), [0], rate, learn_words=False, learn_hidden=False,
+                doctag_vectors=vector, doctags_lockf=np.ones(1, "f4"),
+            )  # fmt: skip
+        return np.asarray(vector[0])
+
+
+def _words(dialog: Dialog) -> tuple[str, ...]:
+    return tuple(word for turn in dialog for word in encoders.words(turn.text))
+
+
+class LengthsOnly(Measure):
+    """A control that reads nothing: (m + n) / longest, the cost of sharing no turn at all.
+
+    It is 2 for equal lengths, even for a dialog and itself, so it is a yardstick for `correlate`
+    and no distance to use.
+    """
+
+    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
+        m, n = ([len(dialog) for dialog in dialogs] for dialogs in (rows, columns or rows))
+        return np.asarray(np.add.outer(m, n) / np.maximum.outer(m, n).clip(1))

@@ -1,0 +1,109 @@
+"""The edit-distance recurrence, compiled by Numba. blocks.py lays out its input.
+
+One table cannot be vectorised, since each cell waits for its left neighbour. So `edit_costs`
+fills the tables of one dialog against a *panel* of `LANES` partners in step, and the innermost
+loop, across the partners, becomes vector instructions.
+"""
+
+import numpy as np
+from numba import njit
+
+LANES = 32
+
+
+@njit(cache=True, nogil=True)
+def fill_table(substitution: np.ndarray, deletion: np.ndarray, insertion: np.ndarray) -> np.ndarray:
+    """The whole (m+1, n+1) table of one pair."""
+    m, n = substitution.shape
+    table = np.zeros((m + 1, n + 1))
+    for j in range(n):
+        table[0, j + 1] = table[0, j] + insertion[j]
+    for i in range(m):
+        table[i + 1, 0] = table[i, 0] + deletion[i]
+        for j in range(n):
+            table[i + 1, j + 1] = min(
+                table[i, j] + substitution[i, j],
+                table[i, j + 1] + deletion[i],
+                table[i + 1, j] + insertion[j],
+            )
+    return table
+
+
+@njit(cache=True, nogil=True)
+def cosines_to_costs(
+    cosines: np.ndarray, row_keys: np.ndarray, column_keys: np.ndarray, alpha: float
+) -> None:
+    """In place: alpha * (1 - cosine), never negative, and exactly 0 where the keys are equal."""
+    zero, one, scale = np.float32(0), np.float32(1), np.float32(alpha)
+    for i in range(len(row_keys)):
+        row, key = cosines[i], row_keys[i]
+        for j in range(len(column_keys)):
+            cost = scale * (one - row[j])
+            row[j] = zero if (column_keys[j] == key) | (cost < zero) else cost
+
+
+@njit(cache=True, nogil=True)
+def edit_costs(
+    substitution: np.ndarray,  # a matrix of costs for each group, flat
+    offset: np.ndarray,  # for each turn of A: where its row of costs begins
+    partner: np.ndarray,  # for each turn of A: the group of B that it may pair with, or -1
+    a_lengths: np.ndarray,
+    a_roles: np.ndarray,
+    a_gaps: np.ndarray,
+    b_lengths: np.ndarray,
+    b_roles: np.ndarray,
+    b_gaps: np.ndarray,
+    b_bounds: np.ndarray,  # [group, panel]: where that group's turns of that panel begin
+    b_slots: np.ndarray,  # for each turn of B: position * LANES + lane
+    b_columns: np.ndarray,  # for each turn of B: its place in a row of costs
+    role_costs: np.ndarray,  # added to a substitution; empty if there are none
+) -> np.ndarray:
+    """Raw costs of all dialogs in block A (turns in dialog order) against all in B (packed)."""
+    result = np.empty((len(a_lengths), len(b_lengths)))
+    for panel in range(b_bounds.shape[1] - 1):
+        lengths = b_lengths[panel * LANES : (panel + 1) * LANES]
+        size = lengths.max() * LANES
+        gaps = np.zeros(size)
+        for group in range(len(b_bounds)):
+            for c in range(b_bounds[group, panel], b_bounds[group, panel + 1]):
+                gaps[b_slots[c]] = b_gaps[c]
+        top = np.zeros(size + LANES)
+        for k in range(size):
+            top[k + LANES] = top[k] + gaps[k]
+        above, row, costs = top.copy(), top.copy(), gaps.copy()
+
+        first = 0
+        for dialog, length in enumerate(a_lengths):
+            for k in range(size + LANES):
+                above[k] = top[k]
+            for t in range(first, first + length):
+                for k in range(size):
+                    costs[k] = np.inf
+                if partner[t] >= 0:
+                    low, high = b_bounds[partner[t], panel], b_bounds[partner[t], panel + 1]
+                    prices = substitution[offset[t] :]
+                    slots, columns = b_slots[low:high], b_columns[low:high]
+                    for c in range(high - low):
+                        costs[slots[c]] = prices[columns[c]]
+                    if role_costs.size:
+                        for c in range(high - low):
+                            costs[slots[c]] += role_costs[a_roles[t], b_roles[low + c]]
+                _next_row(above, row, costs, gaps, a_gaps[t])
+                above, row = row, above
+            first += length
+            for lane in range(len(lengths)):
+                result[dialog, panel * LANES + lane] = above[lengths[lane] * LANES + lane]
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _next_row(
+    above: np.ndarray, row: np.ndarray, costs: np.ndarray, gaps: np.ndarray, deletion: float
+) -> None:
+    """One row of `LANES` tables, interleaved: cell k's left neighbour is cell k - LANES."""
+    for k in range(LANES):
+        row[k] = above[k] + deletion
+    for k in range(len(costs)):
+        paired, deleted = above[k] + costs[k], above[k + LANES] + deletion
+        best, inserted = paired if paired < deleted else deleted, row[k] + gaps[k]
+        row[k + LANES] = best if best < inserted else inserted

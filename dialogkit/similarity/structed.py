@@ -1,0 +1,53 @@
+"""structED: edit distance over labelled acts, the convED paper's yardstick for flow."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from dialogkit.dialogs import Dialog, Turn
+from dialogkit.similarity.measure import EditMeasure
+
+Symbol = tuple[str, ...]
+
+
+def act_flow(turns: Iterable[Turn]) -> list[Symbol]:
+    """One symbol per turn: all its acts, sorted.
+
+    >>> act_flow([Turn("agent", "Friday at eight?", ["OFFER_time", "OFFER_date"])])
+    [('OFFER_date', 'OFFER_time')]
+    """
+    return [tuple(sorted(turn.acts)) for turn in turns]
+
+
+class StructED(EditMeasure):
+    """Edit distance between two act flows: a gap costs 1 and a substitution 2."""
+
+    def __init__(self, normalize: str | None = "longest") -> None:
+        super().__init__(normalize)
+
+    def check(self, dialogs: Sequence[Dialog]) -> None:
+        for dialog in dialogs:
+            if dialog.turns and not any(turn.acts for turn in dialog):
+                raise ValueError(
+                    f"StructED compares acts, and dialog {dialog.id!r} has none. Give its turns "
+                    "acts, leave it out, or use ConvED, which needs only text."
+                )
+
+    def substitution_costs(self, a: Iterable[Turn], b: Iterable[Turn]) -> np.ndarray:
+        x, y = _numbered_flows([a, b])
+        return 2.0 * np.not_equal.outer(x, y)
+
+    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
+        from rapidfuzz.distance import Indel
+        from rapidfuzz.process import cdist
+
+        flows = _numbered_flows(rows + (columns or []))
+        left = flows[: len(rows)]
+        right = left if columns is None else flows[len(rows) :]
+        costs = cdist(left, right, scorer=Indel.distance, dtype=np.float64, workers=-1)
+        return self._normalized(costs, rows, columns)
+
+
+def _numbered_flows(dialogs: Iterable[Iterable[Turn]]) -> list[list[int]]:
+    numbers: dict[Symbol, int] = {}
+    return [[numbers.setdefault(s, len(numbers)) for s in act_flow(turns)] for turns in dialogs]

@@ -1,0 +1,36 @@
+import io
+
+import matplotlib.pyplot as plt
+from helpers import chat, find, toy
+
+import dialogkit as dk
+from dialogkit.display import plots, widgets
+
+HOSTILE = r"<script>alert(1)</script> costs $5, or $\nosuch{"
+
+
+def test_text_stays_text():
+    dialog = dk.Dialog(HOSTILE, [dk.Turn(HOSTILE, HOSTILE, [HOSTILE])])
+    alignment = dk.ConvED(encoder=toy).align(dialog, chat("b", "$a$"))
+    for markup in (dialog._repr_html_(), alignment._repr_html_()):
+        assert "<script" not in markup and "&lt;script" in markup and "$5" not in markup
+    for ax in (alignment.plot(), plots.alignment(alignment)):
+        ax.figure.savefig(io.BytesIO())  # raises if a label is taken for a formula
+        plt.close(ax.figure)
+
+
+def test_the_stepper_follows_words_and_buttons():
+    stepper = widgets.edit_stepper()
+    find(stepper, "Next cell").click()
+    assert "pair s with t: 0 + 2" in stepper.children[-1].value
+    find(stepper, "cells filled").value = 25
+    assert "distance is 6" in stepper.children[-1].value
+    find(stepper, "b").value = ""
+    assert "distance is 5" in stepper.children[-1].value
+
+
+def test_the_explorer_follows_alpha(practice):
+    explorer = widgets.alignment_explorer(practice, "wifi-detour", "wifi-chatty")
+    assert "(gap)" in explorer.children[-1].value
+    find(explorer, "alpha").value = 0.5
+    assert "(gap)" not in explorer.children[-1].value

@@ -1,0 +1,134 @@
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import chat, toy
+
+import dialogkit as dk
+from dialogkit import encoders
+from dialogkit._support import require, require_tensorflow
+from dialogkit.encoders import Encoder, minilm
+
+TEXTS = [f"text {number}" for number in range(1000)]
+
+
+class Counting:
+    def __init__(self, stop_after=None):
+        self.seen, self.stop_after = [], stop_after
+
+    def __call__(self, texts):
+        if self.stop_after is not None and len(self.seen) >= self.stop_after:
+            raise KeyboardInterrupt
+        self.seen += texts
+        return toy(texts)
+
+
+def test_an_interrupted_run_resumes_and_encodes_each_text_once(cold):
+    first, second = Counting(stop_after=500), Counting()
+    with pytest.raises(KeyboardInterrupt):
+        Encoder(first, "toy")(TEXTS * 2)
+    vectors = Encoder(second, "toy")(TEXTS * 2)
+    assert first.seen and sorted(first.seen + second.seen) == sorted(TEXTS)
+    np.testing.assert_allclose(vectors, encoders.unit(np.array(toy(TEXTS * 2))), atol=1e-6)
+
+
+def test_two_processes_share_a_cache(cold):
+    code = (
+        "from helpers import toy; from dialogkit.encoders import Encoder\n"
+        "for n in range(0, 1000, 20): Encoder(toy, 'toy')([f'text {i}' for i in range(n, n + 20)])"
+    )
+    here = Path(__file__).parent
+    runs = [subprocess.Popen([sys.executable, "-c", code], cwd=here) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    np.testing.assert_array_equal(Encoder(Counting(0), "toy")(TEXTS), Encoder(toy)(TEXTS))
+
+
+def test_functions_of_one_name_never_share_vectors():
+    up, right = (lambda texts, v=v: [v] * len(texts) for v in ([0, 1], [1, 0]))
+    assert [encoders.get(f)(["x"]).tolist() for f in (up, right)] == [[[0, 1]], [[1, 0]]]
+    counting = Counting()
+    for _ in range(2):
+        encoders.get(counting)(["x"])
+    assert counting.seen == ["x"]
+
+
+@pytest.mark.parametrize("result", [[[1.0]], [1.0, 2.0], [[1.0], [np.nan]], "no"])
+def test_a_faulty_encoder_is_refused(result):
+    with pytest.raises(ValueError, match="encoder"):
+        Encoder(lambda texts: result)(["a", "b"])
+
+
+def test_minilm_equals_plain_mean_pooling_whatever_the_batch():
+    texts = ["Hi", "My parcel has not arrived, and it was due on Monday.", "Where is my delivery?"]
+    for text, vector in zip(texts, Encoder(minilm.minilm)(texts), strict=True):
+        ids = np.array([minilm.tokenizer().encode(text).ids])
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        mean = minilm.session().run(None, inputs)[0][0].mean(axis=0)
+        np.testing.assert_allclose(vector, mean / np.linalg.norm(mean), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["minilm", "ngrams", "multilingual"])
+def test_nothing_is_cut_or_lost(name, cold):
+    if name == "multilingual":
+        pytest.importorskip("sentence_transformers")
+    start = "I have a question about my account. " * 80
+    pairs = [
+        (start + "Please cancel my flight. " * 30, start + "The printer is on fire. " * 30),
+        ("👍", "😡"),
+        ("ok 👍", "ok 👎"),
+        ("ขอบคุณ", "แย่มาก"),
+        ("退款", "密码"),
+        ("\U0001fae8", "\U0001fa77"),
+        ("half \ud83d", "half \ud83e"),
+    ]
+    for pair in pairs:
+        x, y = encoders.get(name)(pair)
+        assert x @ y < 0.995, pair[0][-20:]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["我的手机无法连接网络，请帮我看一下", "您好，请您重启一下路由器再试试"],
+        ["Hola, mi pedido no ha llegado todavía", "Lo siento mucho, ¿me da el número de pedido?"],
+        ["Bonjour, mon colis n'est pas arrivé", "Pouvez-vous me donner le numéro de commande ?"],
+        ["Здравствуйте, у меня не работает интернет", "Перезагрузите роутер, пожалуйста"],
+    ],
+)
+def test_a_corpus_in_another_language_is_refused_but_a_few_dialogs_are_not(practice, texts):
+    foreign = [chat(f"f{n}", *texts) for n in range(3)]
+    with pytest.raises(ValueError, match='encoder="multilingual"'):
+        dk.ConvED().pairwise(foreign)
+    assert dk.ConvED(encoder="ngrams").pairwise(foreign).shape == (3, 3)
+    assert dk.ConvED().pairwise([*practice[:20], *foreign]).shape == (23, 23)
+
+
+def test_terse_english_is_english(practice):
+    jargon = ["VPN err 809, IKEv2 timeout", "kubectl logs shows OOMKilled", "ok thx", "SKU 99-A"]
+    assert encoders.language.other_language(jargon * 20) is None
+    assert not any(encoders.language.other_language([t.text for t in d]) for d in practice)
+
+
+def test_use_loads_a_saved_model_through_tensorflow_hub(server, cold, monkeypatch, tmp_path):
+    tf = require_tensorflow("tensorflow")
+
+    class Lengths(tf.Module):
+        @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
+        def __call__(self, inputs):
+            lengths = tf.cast(tf.strings.length(inputs), tf.float32)
+            return tf.stack([lengths, 0 * lengths + 4], axis=1)
+
+    tf.saved_model.save(Lengths(), str(tmp_path / "model"))
+    with tarfile.open(server[0] / "use", "w:gz") as archive:
+        archive.add(tmp_path / "model", ".")
+    monkeypatch.setenv("DIALOGKIT_USE", server[1] + "use")
+    monkeypatch.setenv("TFHUB_CACHE_DIR", str(tmp_path / "hub"))
+    np.testing.assert_allclose(encoders.get("use")(["abc"]), [[0.6, 0.8]])
+
+
+def test_a_missing_extra_names_its_command():
+    with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[lab\]"'):
+        require("no_such_module", "lab")
