@@ -1,0 +1,33 @@
+# Needs only Python 3.11 or later, pip and make. Everything installs into .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/installed
+export PATH := $(BIN):$(PATH)
+
+.PHONY: install lab test lint outputs
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch "$@"
+
+lab: $(READY)
+	"$(BIN)/jupyter" lab notebooks $(ARGS)
+
+test: $(READY)
+	DIALOGKIT_FETCH_CORPORA=0 "$(BIN)/pytest" $(ARGS)
+
+lint: $(READY)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+# Run the notebooks on the real corpora and store what they show.
+NOTEBOOKS ?= notebooks/*.ipynb
+outputs: $(READY)
+	DIALOGKIT_REQUIRE_CORPORA=1 TQDM_DISABLE=1 "$(BIN)/jupyter" nbconvert --execute --inplace \
+		--ExecutePreprocessor.store_widget_state=False \
+		--ExecutePreprocessor.record_timing=False --coalesce-streams $(NOTEBOOKS)

@@ -1,0 +1,46 @@
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from dialogkit import datasets, prepare
+
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+LAB = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["lab"]
+
+
+def conda(path):
+    return yaml.safe_load((ROOT / path).read_text())["dependencies"]
+
+
+def test_binder_lists_what_pyproject_does():
+    python, pip, *packages = conda("binder/environment.yml")
+    assert re.fullmatch(r"python=3\.\d+", python) and [python, pip] == conda("environment.yml")[:2]
+    assert sorted(re.sub("-(base|cpu)", "", package) for package in packages) == sorted(LAB)
+
+
+def test_every_dependency_has_a_tested_version_in_its_range():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = (line.split("==") for line in lines if not line.startswith("#"))
+    tested = {canonicalize_name(name): version for name, version in pins}
+    for needed in map(Requirement, LAB + PROJECT["optional-dependencies"]["dev"][1:]):
+        assert tested[canonicalize_name(needed.name)] in needed.specifier
+
+
+def test_the_import_is_light():
+    code = "import sys, dialogkit; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    heavy = "tensorflow keras gensim matplotlib ipywidgets numba onnxruntime sklearn scipy pandas"
+    assert not loaded.intersection(heavy.split())
+
+
+def test_preparing_works_with_fetching_off_and_bakes_in_only_what_may_be_shared(cold, capsys):
+    prepare.prepare(["sgd-events"])
+    assert "sgd-events: left out" in capsys.readouterr().out
+    assert all(re.search("MIT|CC BY-SA", datasets.card(name)) for name in prepare.SHAREABLE)
