@@ -19,8 +19,8 @@ dependencies:
   - platformdirs
   - pooch>=1.8
   - psutil
-  - py3langid>=0.3
   - rapidfuzz>=3
+  - safetensors
   - scikit-learn>=1.5
   - scipy>=1.13
   - setuptools<81
@@ -30,3 +30,5 @@ dependencies:
   - tokenizers>=0.21,<1
   - tqdm>=4.66
   - webencodings
+  - pip:
+      - py3langid>=0.3

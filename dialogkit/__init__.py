@@ -1,6 +1,6 @@
 """dialogkit: how alike are two conversations, and how would a panel rate one?"""
 
-from dialogkit import datasets, encoders, readers
+from dialogkit import datasets, encoders, quality, readers
 from dialogkit.dialogs import Corpus, Dialog, Turn
 from dialogkit.similarity import (
     Alignment,
@@ -36,6 +36,7 @@ __all__ = [
     "datasets",
     "edit_distance",
     "encoders",
+    "quality",
     "readers",
     "role_ablation",
     "search_alpha",

@@ -36,7 +36,8 @@ def progress(items: Iterable[Any] | None, label: str, total: int | None = None) 
     """A progress bar that shows only once the work has taken two seconds."""
     from tqdm.auto import tqdm
 
-    return tqdm(items, desc=label, total=total, delay=2, leave=False)
+    silent = bool(os.environ.get("TQDM_DISABLE"))  # tqdm's own switch, which its widget ignores
+    return tqdm(items, desc=label, total=total, delay=2, leave=False, disable=silent)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -202,6 +202,18 @@ class Corpus(Sequence[Dialog]):
         return f"<Corpus {self.name!r}: {'; '.join(parts)}>"
 
 
+def as_dialogs(items: Iterable[Dialog]) -> list[Dialog]:
+    """The items as a list, or an error that says what was passed in place of dialogs."""
+    dialogs = list(items)
+    for item in dialogs:
+        if not isinstance(item, Dialog):
+            raise TypeError(
+                f"Expected a Dialog, not {item!r:.40}. One is corpus[0] or corpus['its id']; "
+                "where several are wanted, pass a corpus or a list such as [dialog]."
+            )
+    return dialogs
+
+
 def check_votes(dialog: Dialog, scale: tuple[float, ...]) -> None:
     """Refuse a vote that is not a value of the scale."""
     for score, votes in dialog.ratings.items():

@@ -4,12 +4,14 @@ import argparse
 from collections.abc import Iterable
 
 from dialogkit import ConvED, datasets
+from dialogkit.quality.words import pretrained_table
 
 SHAREABLE = ("practice", "sgd-events", "sgd-mixed")  # their terms allow passing them on
 
 
 def prepare(names: Iterable[str]) -> None:
     """Download the models, compile the kernel, and fetch and encode each corpus that can be had."""
+    pretrained_table()
     measure = ConvED()
     a, b = datasets.load("practice")[:2]
     measure.distance(a, b)

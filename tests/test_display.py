@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 from helpers import chat, find, toy
 
 import dialogkit as dk
-from dialogkit.display import plots, widgets
+from dialogkit.display import plots, ratings, widgets
 
 HOSTILE = r"<script>alert(1)</script> costs $5, or $\nosuch{"
 
@@ -34,3 +34,11 @@ def test_the_explorer_follows_alpha(practice):
     assert "(gap)" in explorer.children[-1].value
     find(explorer, "alpha").value = 0.5
     assert "(gap)" not in explorer.children[-1].value
+
+
+def test_the_reshaper_follows_its_sliders():
+    reshaper = ratings.reshaper([0, 0, 1], scale=(1, 2, 3))
+    assert "0.500" in reshaper.children[-1].value  # the NMD of a uniform prediction
+    for value in (1, 2, 3):
+        find(reshaper, f"rating {value}").value = 0
+    assert "Raise one" in reshaper.children[-1].value

@@ -20,7 +20,8 @@ def conda(path):
 
 
 def test_binder_lists_what_pyproject_does():
-    python, pip, *packages = conda("binder/environment.yml")
+    python, pip, *packages, from_pip = conda("binder/environment.yml")
+    packages += from_pip["pip"]
     assert re.fullmatch(r"python=3\.\d+", python) and [python, pip] == conda("environment.yml")[:2]
     assert sorted(re.sub("-(base|cpu)", "", package) for package in packages) == sorted(LAB)
 

@@ -1,5 +1,7 @@
+import json
 import shutil
 
+import numpy as np
 import pytest
 
 from dialogkit import readers
@@ -9,6 +11,7 @@ SAMPLES = {
     "sgd.json": readers.read_sgd,
     "iard.json": readers.read_iard,
     "msdialog.json": readers.read_msdialog,
+    "stc3.json": readers.read_stc3,
     "uss.txt": readers.read_uss,
 }
 
@@ -59,3 +62,21 @@ def test_damaged_files_are_named(name, damage, tmp_path):
     (tmp_path / name).write_text(cut if damage is None else damage, "utf-8")
     with pytest.raises(readers.ReadError, match=name):
         SAMPLES[name](tmp_path / name)
+
+
+def test_stc3_with_and_without_annotations():
+    rated, unrated = corpus = sample("stc3.json")
+    assert rated.ratings == {"A": (1, -2), "S": (0, 0), "E": (2, 1)} and not unrated.ratings
+    assert [turn.text for turn in rated][::2] == ["My phone has no signal.\nSince Monday!", ""]
+    assert (unrated.turns[1].role, unrated.turns[1].text) == ("agent", "请重启一下试试。")
+    assert corpus[1:].scale == (-2, -1, 0, 1, 2)
+
+
+def test_a_run_labels_each_share_with_its_rating(tmp_path):
+    corpus, shares = sample("stc3.json"), np.random.default_rng(0).dirichlet(np.ones(5), (2, 3))
+    readers.write_run(tmp_path / "run.json", corpus, shares)
+    entry = json.loads((tmp_path / "run.json").read_text())[1]
+    assert entry["id"] == "4002" and list(entry["quality"]["S"]) == ["2", "1", "0", "-1", "-2"]
+    assert entry["quality"]["S"]["-2"] == shares[1, 1, 0]
+    with pytest.raises(ValueError, match="add up to 1"):
+        readers.write_run(tmp_path / "run.json", corpus, 2 * shares)

@@ -44,6 +44,14 @@ def axes(ax: Any = None, size: tuple[float, float] = (6.4, 3.6)) -> Any:
     return require("matplotlib.pyplot", "lab").subplots(figsize=size, layout="constrained")[1]
 
 
+def panels(rows: int, columns: int, size: tuple[float, float] = (3.4, 2.8)) -> list[Any]:
+    """New axes in a grid, each of that size in inches, as a flat list."""
+    whole = columns * size[0], rows * size[1]
+    pyplot = require("matplotlib.pyplot", "lab")
+    grid = pyplot.subplots(rows, columns, figsize=whole, layout="constrained", squeeze=False)[1]
+    return list(grid.flat)
+
+
 def label(text: object, width: int = 40) -> str:
     """A user's text on one short line. Draw it with `parse_math=False`."""
     line = " ".join(str(text).encode("utf-8", "replace").decode().split())

@@ -10,9 +10,9 @@ from dialogkit._support import cache_folder, check_choice
 from dialogkit.encoders import minilm, models
 from dialogkit.encoders.cache import VectorCache
 from dialogkit.encoders.encoder import Encoder, Function, unit
-from dialogkit.encoders.language import check_english, words
+from dialogkit.encoders.language import other_language, printable, words
 
-__all__ = ["NAMES", "Encoder", "EncoderLike", "check_english", "get", "unit", "words"]
+__all__ = ["NAMES", "Encoder", "EncoderLike", "get", "other_language", "printable", "unit", "words"]
 
 NAMES = ("minilm", "use", "ngrams", "multilingual")
 EncoderLike = str | Encoder | Function

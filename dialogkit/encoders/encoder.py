@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from dialogkit._support import cache_folder, progress
 from dialogkit.encoders.cache import VectorCache
+from dialogkit.encoders.language import other_language, printable
 
 Function = Callable[[list[str]], ArrayLike]
 
@@ -45,6 +46,15 @@ class Encoder:
 
     def __repr__(self) -> str:
         return f"<Encoder {self.name or getattr(self.function, '__name__', 'function')}>"
+
+    def check(self, texts: Sequence[str]) -> None:
+        """Refuse texts that are mostly in a language that this encoder cannot read."""
+        if self.english_only and (language := other_language(texts)):
+            raise ValueError(
+                f"Most of this text is not English (its language code looks like {language!r}), "
+                'and this encoder reads only English. Use encoder="multilingual", which needs '
+                'pip install ".[multilingual]", or encoder="ngrams", which needs nothing.'
+            )
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """A float32 array of shape (texts, dimensions)."""
@@ -103,11 +113,6 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     """Each row scaled to length 1. A zero row stays zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
-
-
-def printable(text: str) -> str:
-    """The text with any half of a broken emoji, which UTF-8 cannot hold, spelled out."""
-    return text.encode("utf-8", "backslashreplace").decode()
 
 
 def _digest(text: str) -> bytes:

@@ -2,17 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
 import numpy as np
-
-from dialogkit.encoders.encoder import printable
 
 _SAMPLE = 200  # texts
 _LEAST_EVIDENCE = 60  # bytes of letters; a word or two says nothing about a corpus
 _MARGIN = 12  # how far, in log likelihood, a language must beat English on one text
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|\S")
 _COMMON = frozenset(
     "the you and that this with for what have your it would like there are can my please "  # noqa: SIM905
@@ -57,20 +56,25 @@ def _identify(prose: str) -> str:
     return str(best) if best != "zxx" and score - dict(ranking)["en"] > _MARGIN else "en"
 
 
-def check_english(texts: Sequence[str]) -> None:
-    """Refuse texts that are mostly in another language."""
-    if language := other_language(texts):
-        raise ValueError(
-            f"Most of this text is not English (its language code looks like {language!r}), and "
-            'this encoder reads only English. Use encoder="multilingual", which needs '
-            'pip install ".[multilingual]", or encoder="ngrams", which needs nothing.'
-        )
+def printable(text: str) -> str:
+    """The text with any half of a broken emoji, which UTF-8 cannot hold, spelled out."""
+    return text.encode("utf-8", "backslashreplace").decode()
 
 
-def words(text: str) -> list[str]:
-    """Lower-case words and signs. In scripts written without spaces, each character is a word.
+def words(text: str, lower: bool = True, lexicon: Container[str] = ()) -> list[str]:
+    """Words and signs. In scripts written without spaces, each character is a word, except that
+    the longest runs found in `lexicon` stay together.
 
-    >>> words("Wi-Fi 坏了!")
-    ['wi', '-', 'fi', '坏', '了', '!']
+    >>> words("Wi-Fi 坏了!"), words("手机坏了", lexicon={"手机"})
+    (['wi', '-', 'fi', '坏', '了', '!'], ['手机', '坏', '了'])
     """
-    return _WORD.findall(printable(text).lower())
+    text = printable(text).lower() if lower else printable(text)
+    found, start = [], 0
+    while match := _WORD.search(text, start):
+        word = match.group()
+        if lexicon and _UNSPACED_CHARACTER.match(word):
+            runs = (text[match.start() : match.start() + size] for size in range(6, 1, -1))
+            word = next((run for run in runs if run in lexicon), word)
+        found.append(word)
+        start = match.start() + len(word)
+    return found

@@ -10,8 +10,8 @@ import numpy as np
 
 from dialogkit import encoders
 from dialogkit._support import check_count, require
-from dialogkit.dialogs import Dialog
-from dialogkit.similarity.measure import Measure, as_dialogs
+from dialogkit.dialogs import Dialog, as_dialogs
+from dialogkit.similarity.measure import Measure
 
 _AT_ONCE = 500  # dialogs whose turn vectors are in memory together
 _ROUNDING = 1e-12  # cosine distances below this are the arithmetic's, not the dialogs'

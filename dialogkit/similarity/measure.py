@@ -9,7 +9,7 @@ import numpy as np
 
 from dialogkit import encoders
 from dialogkit._support import check_choice, check_memory
-from dialogkit.dialogs import Dialog, Turn
+from dialogkit.dialogs import Dialog, Turn, as_dialogs
 from dialogkit.similarity.edit import Alignment, align_costs
 
 NORMALIZATIONS = ("sum", "longest", None)
@@ -47,8 +47,8 @@ class Measure(ABC):
 
     def check(self, dialogs: Sequence[Dialog]) -> None:
         """Refuse dialogs on which this measure would give numbers without meaning."""
-        if self.encoder is not None and self.encoder.english_only:
-            encoders.check_english([turn.text for dialog in dialogs for turn in dialog.turns])
+        if self.encoder is not None:
+            self.encoder.check([turn.text for dialog in dialogs for turn in dialog.turns])
 
     def _admit(self, dialogs: Sequence[Dialog]) -> None:
         if not self.is_fitted:
@@ -121,15 +121,3 @@ def prepared(measure: M, corpus: Sequence[Dialog], others: Sequence[Dialog] = ()
         measure.check([*corpus, *others])
         measure._checked = True
     return measure if measure.is_fitted else measure.fit(corpus)
-
-
-def as_dialogs(items: Iterable[Dialog]) -> list[Dialog]:
-    """The items as a list, or an error that says what was passed in place of dialogs."""
-    dialogs = list(items)
-    for item in dialogs:
-        if not isinstance(item, Dialog):
-            raise TypeError(
-                f"Expected a Dialog, not {item!r:.40}. `distance` and `align` take two dialogs, "
-                "such as corpus[0] or corpus['its id']; the rest take a corpus or a list of them."
-            )
-    return dialogs

@@ -1,0 +1,110 @@
+"""Pictures and a widget for distributions of ratings, and for the models that predict them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dialogkit.display import html, plots, widgets
+from dialogkit.display.style import BLUE, COLOURS, GREY, MARKERS, ORANGE, RED, axes, label, panels
+from dialogkit.quality import BLSTM, METRICS, shape_class
+
+
+def distribution(
+    gold: ArrayLike,
+    pred: ArrayLike | None = None,
+    *,
+    scale: Sequence[float] = (-2, -1, 0, 1, 2),
+    title: str = "",
+    ax: Any = None,
+) -> Any:
+    """The raters' shares as bars, with a prediction's beside them."""
+    ax, bins = axes(ax, (3.6, 2.8)), np.arange(len(scale))
+    if pred is None:
+        ax.bar(bins, gold, color=BLUE)
+    else:
+        ax.bar(bins - 0.2, gold, 0.4, color=BLUE, label="raters")
+        ax.bar(
+            bins + 0.2, pred, 0.4, color=ORANGE, hatch="//", edgecolor="white", label="predicted"
+        )
+        ax.legend(fontsize=8, ncols=2, loc="upper center")
+    ax.set_xticks(bins, [f"{value:g}" for value in scale])
+    ax.set_ylim(0, 1.15)
+    return plots.titled(ax, title, "rating", "share")
+
+
+def class_heat_maps(pred: np.ndarray, gold: np.ndarray, title: str = "") -> Any:
+    """The paper's Figures 2 to 5, for one score: counts and mean errors by shape class."""
+    down, row = np.unique(shape_class(pred), return_inverse=True)
+    across, column = np.unique(shape_class(gold), return_inverse=True)
+
+    def totals(values: ArrayLike) -> np.ndarray:
+        cells = np.zeros((len(down), len(across)))
+        np.add.at(cells, (row, column), values)
+        return cells
+
+    counts = np.where(totals(1) > 0, totals(1), np.nan)
+    maps = {"dialogs": counts}
+    maps |= {f"mean {m}": totals(METRICS[m](pred, gold)) / counts for m in ("NMD", "RSNOD", "JSD")}
+    size = max(0.9 + 0.42 * len(across), 4), 1.2 + 0.3 * len(down)
+    grid = panels(2, 2, size)
+    for ax, (name, cells) in zip(grid, maps.items(), strict=True):
+        plots.heat_map(
+            cells, down.tolist(), across.tolist(), title=name, ax=ax, xlabel="gold class",
+            ylabel="predicted class", number="{:.0f}" if cells is counts else "{:.2f}",
+        )  # fmt: skip
+    grid[0].figure.suptitle(title, parse_math=False)
+    return grid
+
+
+def training_curves(models: Mapping[str, BLSTM], title: str = "") -> Any:
+    """Both training losses and the validation RSNOD, with a mark at the step that was kept."""
+    grid = panels(1, 3, (3.5, 3.2))
+    curves = {"L_ce": "training L_ce", "L_diff": "training L_diff", "RSNOD": "validation RSNOD"}
+    for ax, (column, meaning) in zip(grid, curves.items(), strict=True):
+        for k, (name, model) in enumerate(models.items()):
+            curve, step = model.history[column], model.best_step
+            ax.plot(
+                curve, color=COLOURS[k % 8], linestyle=("-", "--", ":")[k % 3], label=label(name)
+            )
+            ax.plot(
+                step, curve[step], MARKERS[k % 8], color=COLOURS[k % 8], markeredgecolor="black"
+            )
+        plots.titled(ax, "", "step", meaning)
+    grid[0].legend()
+    grid[0].figure.suptitle(title, parse_math=False)
+    return grid
+
+
+def turn_effects(effects: Any, score: str, title: str = "", ax: Any = None) -> Any:
+    """`Predictor.explain` as bars: how far each turn moved one score."""
+    ax, rows = axes(ax, (8, 1.2 + 0.3 * len(effects))), np.arange(len(effects))
+    ax.barh(rows, effects[score], color=np.where(effects[score] < 0, RED, BLUE))
+    said = [f"{r}: {t}" if r else t for r, t in zip(effects["role"], effects["text"], strict=True)]
+    ax.set_yticks(rows, [label(line, 58) for line in said], parse_math=False)
+    ax.axvline(0, color=GREY)
+    ax.invert_yaxis()
+    return plots.titled(ax, title, f"effect on the expected {score} rating", "")
+
+
+def reshaper(gold: Sequence[float], scale: Sequence[float] = (-2, -1, 0, 1, 2)) -> Any:
+    """Sliders that reshape a prediction, while all four metrics follow."""
+    w = widgets.toolkit()
+    shares = np.divide(gold, np.sum(gold))
+    sliders = [w.IntSlider(4, min=0, max=20, description=f"rating {value:g}") for value in scale]
+
+    def draw(*heights: int) -> str:
+        if not any(heights):
+            raise ValueError("All the sliders are at 0, which is no distribution. Raise one.")
+        pred = np.divide(heights, sum(heights))
+        bars = (
+            [f"{value:g}", html.bar(g, f"{g:.2f}"), html.bar(p, f"{p:.2f}", ORANGE)]
+            for value, g, p in zip(scale, shares, pred, strict=True)
+        )
+        errors = [f"{metric(pred, shares):.3f}" for metric in METRICS.values()]
+        return html.table(["rating", "raters", "predicted"], bars) + html.table(
+            [*METRICS], [errors]
+        )
+
+    return widgets.row(w.VBox(sliders), widgets.live(draw, *sliders))

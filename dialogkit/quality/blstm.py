@@ -1,0 +1,179 @@
+"""Kato and Sakai's model: the STC-3 organisers' BLSTM, trained with L_diff and cross-entropy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from dialogkit import encoders
+from dialogkit._support import check_choice, check_count, progress
+from dialogkit.dialogs import Corpus, Dialog
+from dialogkit.quality import storage
+from dialogkit.quality.metrics import rsnod
+from dialogkit.quality.model import Model
+from dialogkit.quality.ratings import distributions
+from dialogkit.quality.words import WordVectors
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_AT_ONCE = 500
+_OPTIONS = "alpha seed units layers dropout learning_rate batch_size epochs patience"
+
+
+class BLSTM(Model):
+    """Summed word vectors for each turn, stacked bidirectional LSTMs, and a softmax for each score.
+
+    alpha: the loss is alpha * L_diff + (1 - alpha) * L_ce. The paper's Baseline has 0, Diff+ has
+        0.5, and only Diff has 1.
+    vectors: "pretrained" (MiniLM's word pieces, for English), "trained" (word2vec on the training
+        dialogs), "auto" (whichever suits the language), or any gensim KeyedVectors, such as GloVe.
+    epochs, patience: training keeps the epoch with the lowest mean validation RSNOD, and stops
+        once `patience` more have not beaten it. Without validation dialogs, 2 in 9 are held out.
+
+    As in the organisers' code, only a turn's first 100 tokens are read. Every role but "customer"
+    counts as the helpdesk.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.5,
+        seed: int = 0,
+        *,
+        vectors: Any = "auto",
+        units: int = 150,
+        layers: int = 3,
+        dropout: float = 0.3,
+        learning_rate: float = 1e-3,
+        batch_size: int = 128,
+        epochs: int = 50,
+        patience: int = 6,
+    ) -> None:
+        if not (0 <= alpha <= 1 and 0 <= dropout < 1 and learning_rate > 0):
+            raise ValueError("alpha and dropout lie between 0 and 1, and learning_rate above 0.")
+        if not hasattr(vectors, "key_to_index"):
+            check_choice("vectors", vectors, ("auto", "pretrained", "trained"))
+        self.alpha, self.seed, self.vectors = alpha, seed, vectors
+        self.units, self.layers, self.dropout = units, layers, dropout
+        self.learning_rate, self.batch_size = learning_rate, batch_size
+        self.epochs, self.patience = epochs, patience
+        for name in ("seed", "units", "layers", "batch_size", "epochs", "patience"):
+            check_count(name, getattr(self, name), least=int(name != "seed"))
+        self._history: list[dict[str, float]] = []
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """By step, once an epoch: training L_diff and L_ce; validation RSNOD, mean and by score."""
+        import pandas as pd
+
+        self._check_fitted()
+        return pd.DataFrame(self._history).set_index("step")
+
+    @property
+    def best_step(self) -> int:
+        """The step whose weights were kept."""
+        return int(self.history["RSNOD"].idxmin())
+
+    def coverage(self, corpus: Iterable[Dialog]) -> float:
+        """The share of the corpus's tokens that have a word vector."""
+        self._check_fitted()
+        return self._words.coverage(_texts(corpus))
+
+    def _fit(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
+        scores = train.scores
+        if validation is None:
+            train, validation = train.split(7, 2, seed=self.seed)
+            gold = distributions(train, scores)
+        if not len(validation):
+            raise ValueError("The BLSTM has no validation dialogs to stop on. Rate more dialogs.")
+        self._check_scale(validation)
+        held_gold = distributions(validation, scores)
+        self._words = self._choose_words(_texts(train))
+        inputs, held = self._inputs(train), self._inputs(validation)
+        self._build(len(scores))
+        step = self._runner.trainer(self.alpha, self.learning_rate, gold.mean(axis=0))
+
+        random = np.random.default_rng(self.seed)
+        cuts = range(self.batch_size, len(train), self.batch_size)
+        self._history, best, best_epoch = [], np.inf, 0
+        for epoch in progress(range(1, self.epochs + 1), "Training epochs"):
+            batches = np.split(random.permutation(len(train)), cuts)
+            losses = [step([inputs[i] for i in batch], gold[batch]) for batch in batches]
+            diff, ce = np.average(losses, axis=0, weights=[len(batch) for batch in batches])
+            errors = rsnod(self._runner.predict(held), held_gold).mean(axis=0)
+            self._history.append(
+                {"step": epoch * len(batches), "L_diff": diff, "L_ce": ce, "RSNOD": errors.mean()}
+                | {f"RSNOD {score}": error for score, error in zip(scores, errors, strict=True)}
+            )
+            if errors.mean() < best:
+                best, best_epoch, weights = errors.mean(), epoch, self._runner.network.get_weights()
+            if epoch - best_epoch >= self.patience:
+                break
+        self._runner.network.set_weights(weights)
+
+    def _choose_words(self, texts: list[str]) -> WordVectors:
+        if self.vectors == "trained" or (self.vectors == "auto" and encoders.other_language(texts)):
+            return WordVectors.trained(texts, self.seed)
+        given = not isinstance(self.vectors, str)
+        words = (
+            WordVectors(self.vectors.key_to_index, self.vectors.vectors) if given else WordVectors()
+        )
+        if (coverage := words.coverage(texts[:: len(texts) // 500 + 1])) < 0.05:
+            raise ValueError(
+                f'These word vectors know {coverage:.0%} of the tokens. Use vectors="trained".'
+            )
+        return words
+
+    def _build(self, scores: int) -> None:
+        from dialogkit.quality import network
+
+        sizes = 2 * self._words.table.shape[1], scores, len(self.scale), self.units, self.layers
+        self._runner = network.Runner(network.build(*sizes, self.dropout, self.seed))
+
+    def _inputs(self, dialogs: Iterable[Dialog]) -> list[np.ndarray]:
+        """Each turn's vector in the customer's half or the helpdesk's half of a doubled one."""
+        inputs, width = [], self._words.table.shape[1]
+        for dialog in dialogs:
+            halves = np.zeros((len(dialog), 2, width), np.float32)
+            for row, turn in zip(halves, dialog, strict=True):
+                row[int(turn.role != "customer")] = self._words.summed(turn.text)
+            inputs.append(halves.reshape(len(dialog), 2 * width))
+        return inputs
+
+    def _predict(self, dialogs: list[Dialog]) -> np.ndarray:
+        if self._words.index is None and encoders.other_language(_texts(dialogs)):
+            raise ValueError("This BLSTM reads English, and this text is not. Fit one on it.")
+        parts = (dialogs[start : start + _AT_ONCE] for start in range(0, len(dialogs), _AT_ONCE))
+        return np.concatenate([self._runner.predict(self._inputs(part)) for part in parts])
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to one file, with its words and vectors unless they are MiniLM's.
+
+        Trained vectors list every word of the training dialogs: share such a file with care.
+        """
+        self._check_fitted()
+        options = {name: getattr(self, name) for name in _OPTIONS.split()}
+        header = {"options": options, "history": self._history, "words": self._words.index}
+        arrays = {f"weights{i}": w for i, w in enumerate(self._runner.network.get_weights())}
+        if self._words.index is not None:
+            arrays["table"] = self._words.table
+        storage.write(path, self, header, arrays)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open a saved model."""
+        header, arrays = storage.read(path, "BLSTM")
+        model = cls(**header["options"])
+        model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
+        model._history = header["history"]
+        model._words = WordVectors(header["words"], arrays.pop("table", None))
+        model._build(len(model.scores))
+        model._runner.network.set_weights([arrays[f"weights{i}"] for i in range(len(arrays))])
+        return model
+
+
+def _texts(dialogs: Iterable[Dialog]) -> list[str]:
+    return [turn.text for dialog in dialogs for turn in dialog]

@@ -1,0 +1,58 @@
+"""Is one model really better than another? The randomised Tukey HSD test, as the paper uses it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dialogkit._support import check_count
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NUMBERS_AT_ONCE = 2_000_000
+
+
+def tukey_hsd(errors: Mapping[str, ArrayLike], trials: int = 10_000, seed: int = 0) -> pd.DataFrame:
+    """Compare every pair of models, given each model's error on each of the same dialogs.
+
+    Each trial shuffles the models' errors within every dialog. A pair's `p` is the share of trials
+    in which the best and the worst mean lie at least as far apart as that pair's, so the chance of
+    any false alarm stays at the chosen level however many models there are.
+
+    `difference` is the first model's mean error minus the second's: positive if the second is
+    better. `effect` is that over the root of the one-way ANOVA's residual variance.
+    """
+    import pandas as pd
+
+    check_count("trials", trials)
+    names = list(errors)
+    columns = [np.asarray(errors[name], float) for name in names]
+    if len(names) < 2 or any(c.shape != (len(columns[0].ravel()),) or len(c) < 2 for c in columns):
+        raise ValueError(
+            "tukey_hsd takes two or more models, each with one error for each of the same two or "
+            f"more dialogs; the shapes are {[c.shape for c in columns]}. Test one score at a time."
+        )
+    table = np.column_stack(columns)
+    if not np.isfinite(table).all():
+        raise ValueError("The errors hold NaN or infinity. Leave those dialogs out for all models.")
+
+    random, at_once = np.random.default_rng(seed), max(_NUMBERS_AT_ONCE // table.size, 1)
+    ranges = np.empty(trials)
+    for part in np.split(ranges, range(at_once, trials, at_once)):
+        shuffled = random.permuted(np.broadcast_to(table, (len(part), *table.shape)), axis=2)
+        part[:] = np.ptp(shuffled.mean(axis=1), axis=1)
+
+    means, residual = table.mean(axis=0), np.sqrt(table.var(axis=0, ddof=1).mean())
+    rows = []
+    for i, j in combinations(range(len(names)), 2):
+        gap = means[i] - means[j]
+        p = (1 + (ranges >= abs(gap) * (1 - 1e-9) - 1e-15).sum()) / (1 + trials)
+        effect = gap / residual if residual else np.copysign(np.inf, gap) if gap else 0.0
+        rows.append((names[i], names[j], gap, p, effect))
+    result = pd.DataFrame(rows, columns=["first", "second", "difference", "p", "effect"])
+    return result.set_index(["first", "second"])

@@ -1,0 +1,71 @@
+"""NTCIR's helpdesk dialogs, STC-3 and DCH-2, in English or Chinese; and their run files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dialogkit.dialogs import Corpus, Dialog, Turn, check_votes
+from dialogkit.readers.source import PathName, entries, located, read_json, usual_role
+
+SCALE = (-2, -1, 0, 1, 2)
+SCORES = ("A", "S", "E")
+
+
+def read_stc3(path: PathName, encoding: str | None = None) -> Corpus:
+    """A turn's utterances are joined by line breaks. A test file gives unrated dialogs."""
+    dialogs = []
+    for number, record in entries(read_json(path, encoding), list, path, "STC-3 / DCH-2"):
+        with located(path, f"dialog {number}", "STC-3 / DCH-2"):
+            turns = tuple(
+                Turn(usual_role(turn["sender"]), _joined(turn["utterances"]))
+                for turn in record["turns"]
+            )
+            votes = [annotation["quality"] for annotation in record.get("annotations") or ()]
+            ratings = {score: tuple(_vote(vote[score]) for vote in votes) for score in SCORES}
+            dialogs.append(Dialog(record["id"], turns, ratings))
+            check_votes(dialogs[-1], SCALE)
+    with located(path, "ids", "STC-3 / DCH-2"):
+        return Corpus(dialogs, Path(path).stem, SCALE)
+
+
+def _joined(utterances: list[str] | str) -> str:
+    return utterances if isinstance(utterances, str) else "\n".join(filter(None, utterances))
+
+
+def _vote(value: str | float) -> float:
+    return int(value) if isinstance(value, str) else value
+
+
+def write_run(
+    path: PathName, corpus: Corpus, predictions: ArrayLike, scores: tuple[str, ...] | None = None
+) -> None:
+    """Write `model.predict(corpus)` as a run for the Dialogue Quality subtask.
+
+    `scores` names the predictions' second axis. By default that is `corpus.scores`; for an unrated
+    corpus it is A, S, E, so pass `model.scores` if the model was not fitted on an NTCIR file.
+    """
+    shares, scores = np.asarray(predictions, float), scores or corpus.scores or SCORES
+    if set(scores) != set(SCORES) or corpus.scale not in (None, SCALE):
+        raise ValueError(
+            f"A run has the scores {SCORES} on {SCALE}, not {scores} on {corpus.scale}."
+        )
+    if shares.shape != (len(corpus), 3, 5):
+        raise ValueError(
+            f"Expected predictions of shape {(len(corpus), 3, 5)}, not {shares.shape}."
+        )
+    if not ((shares >= 0).all() and np.allclose(shares.sum(axis=-1), 1, atol=1e-4)):
+        raise ValueError("Each prediction must be five shares that add up to 1.")
+    names = [str(value) for value in reversed(SCALE)]
+    run = [
+        {
+            "id": dialog.id,
+            "quality": {
+                score: dict(zip(names, row[::-1].tolist(), strict=True))
+                for score, row in zip(scores, rows, strict=True)
+            },
+        }
+        for dialog, rows in zip(corpus, shares, strict=True)
+    ]
+    Path(path).write_text(json.dumps(run, indent=1), "utf-8")

@@ -1,0 +1,126 @@
+import dataclasses
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import chat, toy
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge as TheirRidge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+import dialogkit as dk
+from dialogkit import quality
+from dialogkit.quality import regression, storage
+
+SAVED = Path(__file__).parent / "data"
+
+
+def rerated(corpus, change, scale=None):
+    dialogs = [dataclasses.replace(dialog, ratings=change(dialog.ratings)) for dialog in corpus]
+    return dk.Corpus(dialogs, scale=scale or corpus.scale)
+
+
+@pytest.fixture(scope="module")
+def model(practice):
+    return quality.Predictor().fit(practice[:200])
+
+
+@pytest.mark.parametrize("shape", [(12, 30), (30, 4)])
+def test_ridge_equals_scikit_learn(shape):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=shape), random.normal(size=(shape[0], 2))
+    x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+    ours, theirs = regression.Ridge(x), TheirRidge(2)
+    np.testing.assert_allclose(ours.weights(y, 2), theirs.fit(x, y).coef_.T)
+    expected = cross_val_predict(theirs, x, y, cv=LeaveOneOut())
+    expected -= cross_val_predict(DummyRegressor(), x, y, cv=LeaveOneOut())
+    np.testing.assert_allclose(next(ours.left_out(y, [2])), expected)
+
+
+def test_the_ordinal_link_recovers_a_planted_one():
+    merit, link = np.linspace(-2, 2, 500), np.array([1.5, -1, 0.2, 2])
+    found = regression.fit_ordinal(merit, regression.ordinal(merit, link))
+    np.testing.assert_allclose(found, link, atol=0.02)
+
+
+@pytest.mark.parametrize("raters", [1, 19])
+def test_100_dialogs_beat_the_training_mean(practice, raters):
+    train = rerated(practice[:100], lambda r: {score: v[:raters] for score, v in r.items()})
+    test = practice[100:]
+    ours, mean = (m.fit(train).predict(test) for m in (quality.Predictor(), quality.TrainingMean()))
+    np.testing.assert_allclose(ours.sum(axis=-1), 1)
+    for metric in (quality.nmd, quality.rsnod):
+        gold = quality.distributions(test)
+        assert metric(ours, gold).mean() < metric(mean, gold).mean()
+
+
+def test_predictions_follow_the_corpus_score_order_and_ignore_its_votes(model, practice):
+    flipped = rerated(practice[:5], lambda r: dict.fromkeys("ESA", (0,)))
+    np.testing.assert_array_equal(model.predict(flipped), model.predict(practice[:5])[:, ::-1])
+    assert np.isfinite(model.predict([chat("empty"), chat("blank", "")])).all()
+
+
+def test_unanimous_and_identical_dialogs():
+    corpus = dk.Corpus([chat(i, "hi", ratings={"ok": 1}) for i in range(30)], scale=(0, 1))
+    assert quality.Predictor(encoder=toy).fit(corpus).predict(corpus)[0, 0, 1] > 0.99
+
+
+def test_explanations_blame_the_right_turn_and_add_up(model, practice):
+    effects = model.explain(practice["wifi-gave-up"])
+    assert effects.text[effects.A.idxmin()] == "Forget it, I give up."
+    sums = [model.explain(dialog).A.sum() for dialog in practice[200:240]]
+    expected = model.predict(practice[200:240])[:, 0] @ practice.scale
+    assert np.corrcoef(sums, expected)[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("name", quality.METRICS)
+def test_no_other_constant_is_better(practice, name):
+    gold, metric = quality.distributions(practice)[:, 0], quality.METRICS[name]
+    best = quality.BestConstant(name).fit(practice).constant[0]
+    others = [gold.mean(axis=0), *gold[:100], *np.random.default_rng(0).dirichlet([2] * 5, 200)]
+    assert metric(best, gold).mean() <= min(metric(p, gold).mean() for p in others) + 1e-6
+
+
+@pytest.mark.parametrize("kind", [quality.Predictor, quality.BLSTM, quality.TrainingMean])
+def test_mistakes(kind, practice):
+    with pytest.raises(ValueError, match=r"fit\(train\)"):
+        kind().predict(practice)
+    with pytest.raises(ValueError, match=r"'new' is unrated.*rated\(\)"):
+        kind().fit(dk.Corpus([*practice[:30], chat("new", "hi")], scale=practice.scale))
+    with pytest.raises(ValueError, match="no scale"):
+        kind().fit(dk.Corpus(practice))
+
+
+def test_save_and_load(model, practice, tmp_path, monkeypatch):
+    path = tmp_path / "csat.model"
+    model.save(path)
+    loaded = quality.Predictor.load(path)
+    np.testing.assert_array_equal(loaded.predict(practice[:9]), model.predict(practice[:9]))
+    with pytest.raises(ValueError, match="holds a Predictor"):
+        quality.BLSTM.load(path)
+    with pytest.raises(ValueError, match="another encoder"):
+        quality.Predictor.load(path, encoder=toy)
+    monkeypatch.setattr(storage, "VERSION", 0)
+    with pytest.raises(ValueError, match="later dialogkit"):
+        quality.Predictor.load(path)
+    path.write_bytes(path.read_bytes()[:999])
+    with pytest.raises(ValueError, match="damaged"):
+        quality.Predictor.load(path)
+
+
+@pytest.mark.parametrize("kind", ["Predictor", "BLSTM"])
+def test_format_1_still_opens(kind):
+    """These files were written by release 0.1.0. Never regenerate them."""
+    dialog = chat("d", "My wifi keeps dropping.", "Please restart the router.", "It works, thanks!")
+    found = getattr(quality, kind).load(SAVED / f"{kind}-1.npz").predict([dialog])
+    np.testing.assert_allclose(found, np.load(SAVED / f"{kind}-1-expected.npy"), atol=1e-4)
+
+
+def test_no_tensorflow():
+    code = (
+        "import sys, dialogkit as dk; c = dk.datasets.load('practice')[:30];"
+        "dk.quality.Predictor().fit(c).predict(c); assert 'tensorflow' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
