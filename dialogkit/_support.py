@@ -59,6 +59,11 @@ def require_tensorflow(module: str) -> ModuleType:
     return require(module, "lab")
 
 
+def counted(number: int, noun: str) -> str:
+    """Such as "1 turn" and "1,200 turns"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def check_choice(name: str, value: object, valid: Collection[Any]) -> None:
     """Refuse a mistyped option, and list the valid values."""
     if value not in list(valid):

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from dialogkit._support import counted
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -85,7 +87,7 @@ class Dialog:
         return iter(self.turns)
 
     def __repr__(self) -> str:
-        return f"<Dialog {self.id!r}: {len(self)} turns>"
+        return f"<Dialog {self.id!r}: {counted(len(self), 'turn')}>"
 
     def __str__(self) -> str:
         return "\n".join(f"{turn.role}: {turn.text}" for turn in self.turns)
@@ -104,7 +106,7 @@ class Corpus(Sequence[Dialog]):
 
     >>> corpus = Corpus([Dialog(name, [Turn("customer", "Hi")]) for name in "abc"], name="tiny")
     >>> corpus["b"], corpus[[True, False, True]].ids
-    (<Dialog 'b': 1 turns>, ('a', 'c'))
+    (<Dialog 'b': 1 turn>, ('a', 'c'))
     """
 
     def __init__(
@@ -195,7 +197,7 @@ class Corpus(Sequence[Dialog]):
         return to_frame(self)
 
     def __repr__(self) -> str:
-        parts = [f"{len(self):,} dialogs", f"{sum(map(len, self)):,} turns"]
+        parts = [counted(len(self), "dialog"), counted(sum(map(len, self)), "turn")]
         if self.scores:
             parts.append(f"rated on {', '.join(self.scores)}")
         parts += [f"{what}: {count:,}" for what, count in self.notes.items()]
@@ -212,6 +214,15 @@ def as_dialogs(items: Iterable[Dialog]) -> list[Dialog]:
                 "where several are wanted, pass a corpus or a list such as [dialog]."
             )
     return dialogs
+
+
+def sample(
+    dialogs: Sequence[Dialog], most: float = math.inf, turns: float = math.inf, seed: int = 0
+) -> list[Dialog]:
+    """The dialogs in order; or, past `most` dialogs or about `turns` turns, a random part."""
+    order = np.random.default_rng(seed).permutation(len(dialogs))[: int(min(most, len(dialogs)))]
+    lengths = np.array([len(dialogs[i]) for i in order])
+    return [dialogs[i] for i in np.sort(order[lengths.cumsum() - lengths < turns])]
 
 
 def check_votes(dialog: Dialog, scale: tuple[float, ...]) -> None:

@@ -4,6 +4,7 @@ from dialogkit.similarity.baselines import AvgSemDist, Doc2VecDist, LengthsOnly
 from dialogkit.similarity.conved import ConvED
 from dialogkit.similarity.edit import Alignment, Step, align, edit_distance
 from dialogkit.similarity.experiments import correlate, role_ablation, search_alpha
+from dialogkit.similarity.flowed import FlowED
 from dialogkit.similarity.measure import Measure
 from dialogkit.similarity.structed import StructED, act_flow
 
@@ -12,6 +13,7 @@ __all__ = [
     "AvgSemDist",
     "ConvED",
     "Doc2VecDist",
+    "FlowED",
     "LengthsOnly",
     "Measure",
     "Step",

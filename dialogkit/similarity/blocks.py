@@ -30,6 +30,7 @@ class Costs:
     roles: dict[str, int]
     match_roles: bool
     role_costs: np.ndarray
+    coverage: float = 0.0  # the share of the cost that ignores order; see FlowED
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def all_pairs(rows: Sequence[Dialog], columns: Sequence[Dialog] | None, costs: C
     mirror = columns is None and np.array_equal(costs.role_costs, costs.role_costs.T)
     tiles = [(a, b) for i, a in enumerate(left) for b in right[i if mirror else 0 :]]
     result = np.empty((len(rows), len(rows if columns is None else columns)))
-    jobs = (delayed(_compare)(a, b, costs.role_costs, costs.alpha) for a, b in tiles)
+    jobs = (
+        delayed(_compare)(a, b, costs.role_costs, costs.alpha, costs.coverage) for a, b in tiles
+    )
     # Threads, unless the caller has chosen a joblib backend. Each does its own matrix products.
     parallel = Parallel(-1 if len(tiles) > 1 else 1, prefer="threads", return_as="generator")
     with _libraries().limit(limits=1, user_api="blas"):
@@ -124,7 +127,9 @@ def _pack(dialogs: Sequence[Dialog], costs: Costs) -> Iterator[Block]:
             )
 
 
-def _compare(a: Block, b: Block, role_costs: np.ndarray, alpha: float) -> np.ndarray:
+def _compare(
+    a: Block, b: Block, role_costs: np.ndarray, alpha: float, coverage: float
+) -> np.ndarray:
     _, in_a, in_b = np.intersect1d(a.groups, b.groups, assume_unique=True, return_indices=True)
     heights, widths = np.diff(a.vector_bounds)[in_a], np.diff(b.vector_bounds)[in_b]
     substitution = np.empty(heights @ widths, np.float32)
@@ -144,5 +149,5 @@ def _compare(a: Block, b: Block, role_costs: np.ndarray, alpha: float) -> np.nda
         substitution, offset[a.place], partner[a.place],
         a.lengths, a.roles[a.place], a.gaps[a.place],
         b.lengths, b.roles, b.gaps, b.bounds, b.slots, b.vector_of,
-        role_costs,
+        role_costs, coverage,
     )  # fmt: skip

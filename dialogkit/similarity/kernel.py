@@ -57,6 +57,7 @@ def edit_costs(
     b_slots: np.ndarray,  # for each turn of B: position * LANES + lane
     b_columns: np.ndarray,  # for each turn of B: its place in a row of costs
     role_costs: np.ndarray,  # added to a substitution; empty if there are none
+    coverage: float,  # the share of the result that is each turn's cheapest partner anywhere
 ) -> np.ndarray:
     """Raw costs of all dialogs in block A (turns in dialog order) against all in B (packed)."""
     result = np.empty((len(a_lengths), len(b_lengths)))
@@ -71,11 +72,16 @@ def edit_costs(
         for k in range(size):
             top[k + LANES] = top[k] + gaps[k]
         above, row, costs = top.copy(), top.copy(), gaps.copy()
+        cheapest, spent = gaps.copy(), np.zeros(LANES)
 
         first = 0
         for dialog, length in enumerate(a_lengths):
             for k in range(size + LANES):
                 above[k] = top[k]
+            if coverage:
+                spent[:] = 0
+                for k in range(size):
+                    cheapest[k] = 2 * gaps[k]
             for t in range(first, first + length):
                 for k in range(size):
                     costs[k] = np.inf
@@ -90,9 +96,15 @@ def edit_costs(
                             costs[slots[c]] += role_costs[a_roles[t], b_roles[low + c]]
                 _next_row(above, row, costs, gaps, a_gaps[t])
                 above, row = row, above
+                if coverage:
+                    _cover(costs, cheapest, spent, 2 * a_gaps[t])
             first += length
+            if coverage:
+                for k in range(size):
+                    spent[k % LANES] += cheapest[k]
             for lane in range(len(lengths)):
-                result[dialog, panel * LANES + lane] = above[lengths[lane] * LANES + lane]
+                ordered, covered = above[lengths[lane] * LANES + lane], spent[lane] / 2
+                result[dialog, panel * LANES + lane] = ordered + coverage * (covered - ordered)
     return result
 
 
@@ -107,3 +119,15 @@ def _next_row(
         paired, deleted = above[k] + costs[k], above[k + LANES] + deletion
         best, inserted = paired if paired < deleted else deleted, row[k] + gaps[k]
         row[k + LANES] = best if best < inserted else inserted
+
+
+@njit(cache=True, nogil=True)
+def _cover(costs: np.ndarray, cheapest: np.ndarray, spent: np.ndarray, limit: float) -> None:
+    """Keep the least cost of each column in `cheapest`, and add this row's least to `spent`."""
+    for k in range(len(costs)):
+        cheapest[k] = costs[k] if costs[k] < cheapest[k] else cheapest[k]
+    for k in range(len(costs) - LANES):  # a running minimum in each lane, which uses up `costs`
+        costs[k + LANES] = costs[k] if costs[k] < costs[k + LANES] else costs[k + LANES]
+    last = costs[-LANES:]
+    for lane in range(LANES):
+        spent[lane] += min(last[lane], limit) if len(last) else limit

@@ -1,0 +1,130 @@
+"""FlowED's view of a turn: less of what it names, and more of what it does.
+
+An encoder puts "Tickets for Friday?" beside "See you Friday!". But what a turn does shows in the
+turns around it, so the directions along which its neighbours can predict it are those of its
+function. Canonical correlation analysis (CCA) finds them, with no labels.
+"""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dialogkit.dialogs import Dialog, Turn
+from dialogkit.encoders import unit
+from dialogkit.similarity.structed import act_flow
+
+COMPONENTS = 96  # principal components that go into the CCA
+DIRECTIONS = 32  # canonical directions that come out
+_TEXTS_PER_COMPONENT = 12  # with fewer, CCA finds perfect correlations in pure noise
+_LEAST_COMPONENTS = 8
+_PRIOR_TEXTS = 20  # a mean of few texts is shrunk, as if this many zero vectors were among them
+_MOST_SYMBOLS = 128  # of a role's act symbols, only the commonest are learned
+_ACT_SHARE = 0.7
+
+
+@dataclass
+class TurnSpace:
+    """What was learned about each role. A role without an entry keeps the encoder's vectors."""
+
+    context: float  # the canonical directions' share of a cosine
+    means: dict[str, np.ndarray] = field(default_factory=dict)
+    directions: dict[str, np.ndarray] = field(default_factory=dict)
+    classifiers: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    def __call__(self, turns: Sequence[Turn], vectors: np.ndarray) -> np.ndarray:
+        """Unit vectors: the centred encoding, its canonical directions, and its likely acts."""
+        width = vectors.shape[1]
+        symbols = max((len(bias) for _, bias in self.classifiers.values()), default=0)
+        result = np.zeros((len(turns), width + DIRECTIONS + symbols), np.float32)
+        for role, rows in _by_role(turns).items():
+            centred = vectors[rows] - self.means.get(role, 0)
+            mapped = unit(centred)
+            if role in self.directions:
+                mapped = _blend(mapped, unit(centred @ self.directions[role]), self.context)
+            if role in self.classifiers:
+                weights, bias = self.classifiers[role]
+                logits = mapped @ weights[: mapped.shape[1]] + bias
+                odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+                mapped = _blend(mapped, unit(odds), _ACT_SHARE)
+            result[rows, : mapped.shape[1]] = mapped
+        return result
+
+    def learn_context(self, dialogs: Sequence[Dialog], vectors: np.ndarray) -> None:
+        """Each role's mean and, where it has enough different texts, its canonical directions."""
+        turns = [turn for dialog in dialogs for turn in dialog]
+        roles = _by_role(turns)
+        texts = {role: len({turns[i].text for i in rows}) for role, rows in roles.items()}
+        centred = np.zeros(vectors.shape)
+        for role, rows in roles.items():
+            trust = texts[role] / (texts[role] + _PRIOR_TEXTS)
+            self.means[role] = vectors[rows].mean(axis=0) * np.float32(trust)
+            centred[rows] = vectors[rows] - vectors[rows].mean(axis=0)
+        if not self.context:
+            return
+
+        axes = _principal_axes(centred)[0]
+        position = np.array([i for dialog in dialogs for i in range(len(dialog))], int)
+        first, last = position == 0, np.roll(position == 0, -1)
+        for role, rows in roles.items():
+            size = min(texts[role] // _TEXTS_PER_COMPONENT, COMPONENTS)
+            if size >= _LEAST_COMPONENTS:
+                before = centred[rows - 1] @ axes[:, :size] * ~first[rows, None]
+                after = centred[(rows + 1) % len(turns)] @ axes[:, :size] * ~last[rows, None]
+                around = np.column_stack([before, after, first[rows], last[rows]])
+                found = _canonical(centred[rows], around - around.mean(axis=0), size)
+                if found.any():
+                    self.directions[role] = found
+
+    def learn_acts(self, turns: Sequence[Turn], vectors: np.ndarray) -> None:
+        """For each role, a logistic regression from a turn's vector to its set of acts."""
+        from sklearn.linear_model import LogisticRegression
+
+        features, symbols = self(turns, vectors), act_flow(turns)
+        for role, rows in _by_role(turns).items():
+            common = Counter(symbols[i] for i in rows).most_common(_MOST_SYMBOLS)
+            number = {symbol: n for n, (symbol, _) in enumerate(common)}
+            if len(number) > 1:
+                known = [i for i in rows if symbols[i] in number]
+                model = LogisticRegression(C=100, max_iter=2_000, tol=1e-3)
+                labels = np.array([number[symbols[i]] for i in known])
+                with warnings.catch_warnings():  # many rare classes are expected here
+                    warnings.filterwarnings("ignore", "The number of unique classes")
+                    model.fit(features[known], labels)
+                weights, bias = model.coef_.T, model.intercept_
+                if len(number) == 2:  # scikit-learn keeps only the second class's column
+                    weights, bias = weights * [0, 1], bias * [0, 1]
+                self.classifiers[role] = weights.astype(np.float32), bias.astype(np.float32)
+
+
+def _by_role(turns: Sequence[Turn]) -> dict[str, np.ndarray]:
+    """Each role's positions. Blank turns are left out, and so keep the zero vector."""
+    rows: dict[str, list[int]] = {}
+    for i, turn in enumerate(turns):
+        if turn.text.strip():
+            rows.setdefault(turn.role, []).append(i)
+    return {role: np.array(found) for role, found in rows.items()}
+
+
+def _blend(a: np.ndarray, b: np.ndarray, share: float) -> np.ndarray:
+    """Side by side, scaled so that a cosine is (1 - share) of a's plus `share` of b's."""
+    return np.hstack([a * (1 - share) ** 0.5, b * share**0.5])
+
+
+def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The axes along which the rows vary, widest first, and the spread along each."""
+    variances, axes = np.linalg.eigh(centred.T @ centred / max(len(centred), 1))
+    real = np.flatnonzero(variances > 1e-9)[::-1]
+    return axes[:, real], np.sqrt(variances[real])
+
+
+def _canonical(own: np.ndarray, around: np.ndarray, size: int) -> np.ndarray:
+    """The directions of `own` that `around` predicts, each scaled by the share that it predicts."""
+    whiten_own, whiten_around = (np.divide(*_principal_axes(x)) for x in (own, around))
+    whiten_own = whiten_own[:, :size]
+    cross = (own @ whiten_own).T @ (around @ whiten_around) / len(own)
+    axes, correlations, _ = np.linalg.svd(cross, full_matrices=False)
+    found = (whiten_own @ axes * correlations**2)[:, :DIRECTIONS]
+    return np.pad(found, [(0, 0), (0, DIRECTIONS - found.shape[1])]).astype(np.float32)
