@@ -15,10 +15,12 @@ dependencies:
   - numba>=0.60
   - numpy>=2
   - onnxruntime>=1.20
+  - openpyxl>=3.1
   - pandas>=2.2
   - platformdirs
   - pooch>=1.8
   - psutil
+  - pyarrow>=15
   - rapidfuzz>=3
   - safetensors
   - scikit-learn>=1.5
@@ -31,4 +33,5 @@ dependencies:
   - tqdm>=4.66
   - webencodings
   - pip:
+      - kmedoids>=0.5
       - py3langid>=0.3

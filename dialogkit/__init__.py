@@ -1,12 +1,13 @@
 """dialogkit: how alike are two conversations, and how would a panel rate one?"""
 
-from dialogkit import datasets, encoders, quality, readers
+from dialogkit import datasets, encoders, judgements, quality, readers
 from dialogkit.dialogs import Corpus, Dialog, Turn
 from dialogkit.similarity import (
     Alignment,
     AvgSemDist,
     ConvED,
     Doc2VecDist,
+    FlowED,
     LengthsOnly,
     Measure,
     StructED,
@@ -26,6 +27,7 @@ __all__ = [
     "Corpus",
     "Dialog",
     "Doc2VecDist",
+    "FlowED",
     "LengthsOnly",
     "Measure",
     "StructED",
@@ -36,6 +38,7 @@ __all__ = [
     "datasets",
     "edit_distance",
     "encoders",
+    "judgements",
     "quality",
     "readers",
     "role_ablation",

@@ -44,6 +44,12 @@ def find(widget, description):
     return next((child for child in found if child is not None), None)
 
 
+def send(upload, name, content):
+    """What the browser does to an upload button."""
+    file = {"name": name, "type": "", "size": len(content), "last_modified": 0}
+    upload.set_state({"value": [file | {"content": memoryview(content)}]})
+
+
 turns = st.builds(
     dk.Turn,
     st.sampled_from(["customer", "agent", "tool"]),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dialogkit.display.style import BLUE, GREY, HEAT, ORANGE, RED, axes, label
+from dialogkit.display.style import BLUE, COLOURS, GREY, HEAT, MARKERS, ORANGE, RED, axes, label
 from dialogkit.similarity.edit import Alignment
 
 _MOST_NUMBERS = 600  # cells; a larger heat map is colours alone
@@ -89,6 +89,38 @@ def intervals(table: Any, column: str, *, title: str, xlabel: str, ax: Any = Non
     ax.set_ylim(len(table) - 0.5, -0.5)
     ax.grid(axis="x", alpha=0.3)
     return titled(ax, title, xlabel, "")
+
+
+def scatter(points: Any, groups: Sequence[Any], *, title: str, ax: Any = None) -> Any:
+    """Points in a plane, with a colour and a shape for each group. Those in `None` are grey."""
+    ax, points, of = axes(ax, (6.4, 4.2)), np.asarray(points), np.array(groups, object)
+    ax.scatter(*points[[group is None for group in of]].T, s=5, color="0.85")
+    for k, group in enumerate(sorted(set(of) - {None})):
+        look = {"color": COLOURS[k % 7], "marker": MARKERS[k % 8], "linewidth": 0, "alpha": 0.7}
+        ax.scatter(*points[of == group].T, s=16, label=label(group), **look)
+    _legend(ax)
+    ax.set(xticks=[], yticks=[])
+    return titled(ax, title, "first direction", "second direction")
+
+
+def turn_bars(table: Any, column: str, *, title: str, xlabel: str, ax: Any = None) -> Any:
+    """One bar for each turn of an `explain` table."""
+    ax, rows = axes(ax, (9, 1.2 + 0.3 * len(table))), np.arange(len(table))
+    owners = np.array(table.get("dialog", [""] * len(table)))
+    for owner, colour in zip(dict.fromkeys(owners), (BLUE, ORANGE), strict=False):
+        ax.barh(rows[owners == owner], table[column][owners == owner], color=colour, label=owner)
+    if "dialog" in table:
+        _legend(ax)
+    said = [f"{r}: {t}" if r else t for r, t in zip(table["role"], table["text"], strict=True)]
+    ax.set_yticks(rows, [label(line, 58) for line in said], parse_math=False)
+    ax.axvline(0, color=GREY)
+    ax.invert_yaxis()
+    return titled(ax, title, xlabel, "")
+
+
+def _legend(ax: Any) -> None:
+    for entry in ax.legend(loc="upper left", bbox_to_anchor=(1, 1), markerscale=1.6).get_texts():
+        entry.set_parse_math(False)
 
 
 def titled(ax: Any, title: str, xlabel: str, ylabel: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dialogkit.display import html, plots, widgets
-from dialogkit.display.style import BLUE, COLOURS, GREY, MARKERS, ORANGE, RED, axes, label, panels
+from dialogkit.display.style import BLUE, COLOURS, MARKERS, ORANGE, axes, label, panels
 from dialogkit.quality import BLSTM, METRICS, shape_class
 
 
@@ -75,17 +75,6 @@ def training_curves(models: Mapping[str, BLSTM], title: str = "") -> Any:
     grid[0].legend()
     grid[0].figure.suptitle(title, parse_math=False)
     return grid
-
-
-def turn_effects(effects: Any, score: str, title: str = "", ax: Any = None) -> Any:
-    """`Predictor.explain` as bars: how far each turn moved one score."""
-    ax, rows = axes(ax, (8, 1.2 + 0.3 * len(effects))), np.arange(len(effects))
-    ax.barh(rows, effects[score], color=np.where(effects[score] < 0, RED, BLUE))
-    said = [f"{r}: {t}" if r else t for r, t in zip(effects["role"], effects["text"], strict=True)]
-    ax.set_yticks(rows, [label(line, 58) for line in said], parse_math=False)
-    ax.axvline(0, color=GREY)
-    ax.invert_yaxis()
-    return plots.titled(ax, title, f"effect on the expected {score} rating", "")
 
 
 def reshaper(gold: Sequence[float], scale: Sequence[float] = (-2, -1, 0, 1, 2)) -> Any:

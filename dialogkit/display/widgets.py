@@ -1,6 +1,8 @@
 """Widgets to explore with: each is a few controls above a view that follows them."""
 
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from dialogkit._support import require
@@ -43,6 +45,22 @@ def button(description: str, action: Callable[[], object]) -> Any:
     made = toolkit().Button(description=description)
     made.on_click(lambda _: action())
     return made
+
+
+def uploader(description: str, accept: str, receive: Callable[[Path], object]) -> Any:
+    """A button that hands an uploaded file to `receive`, and deletes the copy afterwards."""
+    upload = toolkit().FileUpload(description=description, accept=accept, layout={"width": "auto"})
+
+    def arrived(change: Any) -> None:
+        for file in change.new:
+            with TemporaryDirectory() as folder:
+                path = Path(folder, Path(file["name"]).name)
+                path.write_bytes(file["content"])
+                receive(path)
+        upload.value = ()  # so that the same file can be sent again
+
+    upload.observe(arrived, "value")
+    return upload
 
 
 def edit_stepper(a: str = "shine", b: str = "train") -> Any:

@@ -1,0 +1,83 @@
+"""The widget with which a rater judges triplets. It shows no id, label or score."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from typing import Any
+
+from dialogkit.dialogs import Corpus
+from dialogkit.display import html, widgets
+from dialogkit.display.style import GREEN, RED
+from dialogkit.judgements import Ballot
+from dialogkit.judgements.ballot import Shown
+from dialogkit.judgements.triplets import check_ids
+from dialogkit.readers.source import PathName
+
+GUIDELINES = (
+    "Read the anchor in the middle, then both candidates. Which one is more the same conversation? "
+    "Weigh what the customer wanted, which steps were taken, and how it ended. Look past names, "
+    "dates, numbers, greetings and wording. If you would only be guessing, say so."
+)
+
+
+def triplet(shown: Shown) -> html.Html:
+    """The anchor between its two candidates."""
+    titles = "Left candidate", "Anchor", "Right candidate"
+    columns = "".join(
+        f'<div style="flex:1;min-width:0">{html.dialog(dialog, acts=False, title=title)}</div>'
+        for dialog, title in zip(shown, titles, strict=True)
+    )
+    return html.Html(f'<div style="display:flex">{columns}</div>', "<A triplet>")
+
+
+def rating_widget(
+    triplets: Any, corpus: Corpus, rater: str = "", folder: PathName = "votes"
+) -> Any:
+    """Judge triplets one by one. Each vote goes at once into `folder/<rater>.csv`."""
+    check_ids(triplets, corpus)
+    w = widgets.toolkit()
+    name = w.Text(rater, description="Your name", placeholder="then Enter", continuous_update=False)
+    status, download, view = w.HTML(), w.HTML(), w.HTML()
+    shown: Shown | None = None
+
+    def act(change: Callable[[Ballot], object]) -> None:
+        """Make the change, then draw what the file now says."""
+        nonlocal shown
+        try:
+            ballot = Ballot(triplets, corpus, name.value, folder)
+            change(ballot)
+            shown, done = ballot.current(), len(ballot.cast())
+        except (ValueError, OSError) as error:
+            status.value = html.notice(str(error), RED if name.value else GREEN)
+            if change is _look:
+                shown, view.value, download.value = None, "", ""
+        else:
+            thanks = "" if shown else " That is all of them. Thank you!"
+            status.value = html.notice(f"{done} of {len(ballot)} judged.{thanks}", GREEN)
+            view.value = triplet(shown).markup if shown else ""
+            download.value = _link(ballot) if ballot.path.exists() else ""
+        for choice in choices:
+            choice.disabled = shown is None
+
+    def voter(side: str | None) -> Callable[[], None]:
+        return lambda: act(lambda ballot: ballot.vote(shown, side) if shown else None)
+
+    sides = {"Left is closer": "left", "Can't decide": None, "Right is closer": "right"}
+    choices = [widgets.button(label, voter(side)) for label, side in sides.items()]
+    undo = widgets.button("Undo", lambda: act(Ballot.undo))
+    upload = widgets.uploader("Upload votes", ".csv,.xlsx", lambda p: act(lambda b: b.restore(p)))
+    name.observe(lambda _: act(_look), "value")
+    act(_look)
+    top = [w.HTML(html.notice(GUIDELINES)), widgets.row(name, upload, download), status]
+    return w.VBox([*top, widgets.row(*choices, undo), view])
+
+
+def _look(_: Ballot) -> None:
+    """Change nothing."""
+
+
+def _link(ballot: Ballot) -> str:
+    data = b64encode(ballot.path.read_bytes()).decode()
+    return (
+        f'<a download="{html.text(ballot.path.name)}" href="data:text/csv;base64,{data}" '
+        'style="margin:8px;text-decoration:underline">Download my votes</a> (Binder keeps no files)'
+    )

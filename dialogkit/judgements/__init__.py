@@ -1,0 +1,22 @@
+"""Judged similarity: which of two candidates is more like an anchor, and which measure agrees?"""
+
+from dialogkit.judgements.ballot import Ballot
+from dialogkit.judgements.scoring import agreement, leaderboard, rater_agreement
+from dialogkit.judgements.supplied import load_votes, simulate_votes
+from dialogkit.judgements.triplets import contested_triplets, picks, random_triplets
+from dialogkit.judgements.votefiles import read_votes
+from dialogkit.judgements.votes import Votes
+
+__all__ = [
+    "Ballot",
+    "Votes",
+    "agreement",
+    "contested_triplets",
+    "leaderboard",
+    "load_votes",
+    "picks",
+    "random_triplets",
+    "rater_agreement",
+    "read_votes",
+    "simulate_votes",
+]

@@ -1,0 +1,91 @@
+"""One rater's way through a list of triplets. The rating widget is a view of this."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING
+
+from dialogkit._support import check_choice
+from dialogkit.dialogs import Corpus, Dialog
+from dialogkit.judgements.triplets import IDS, check_ids
+from dialogkit.judgements.votefiles import read_votes, stamp, write_votes
+from dialogkit.judgements.votes import UNDECIDED, Vote, Votes, person
+from dialogkit.readers.source import PathName
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Shown = tuple[Dialog, Dialog, Dialog]  # left, anchor, right
+
+
+class Ballot:
+    """The file, `folder/<rater>.csv`, is the only state, so a new Ballot resumes where one stopped.
+
+    Votes in it on other triplets, or by other raters, are kept.
+    """
+
+    def __init__(
+        self, triplets: pd.DataFrame, corpus: Corpus, rater: str, folder: PathName = "votes"
+    ) -> None:
+        check_ids(triplets, corpus)
+        if not (slug := re.sub(r"[\W_]+", "-", person(rater)).strip("-")[:50]):
+            raise ValueError("Type your name first, with at least one letter or digit.")
+        self.corpus, self.rater = corpus, rater.strip()
+        self.path = Path(folder).absolute() / f"{slug}.csv"
+        blanks = (Vote(a, x, y, self.rater, UNDECIDED) for a, x, y in triplets[IDS].to_numpy())
+        self._blanks = {vote.triplet: vote for vote in blanks}
+
+    def __len__(self) -> int:
+        return len(self._blanks)
+
+    def cast(self) -> list[Vote]:
+        """This rater's votes on these triplets, oldest first."""
+        mine = (vote for vote in self._stored() if person(vote.rater) == person(self.rater))
+        return sorted((v for v in mine if v.triplet in self._blanks), key=lambda vote: vote.time)
+
+    def current(self) -> Shown | None:
+        """The first triplet without a vote, if any. Sides are shuffled by rater and triplet."""
+        done = {vote.triplet for vote in self.cast()}
+        for triplet, (anchor, left, right, *_) in self._blanks.items():
+            if triplet not in done:
+                if Random(ascii((person(self.rater), anchor, left, right))).random() < 0.5:
+                    left, right = right, left
+                return self.corpus[left], self.corpus[anchor], self.corpus[right]
+        return None
+
+    def vote(self, shown: Shown, side: str | None) -> None:
+        """Store a vote for the "left" or "right" of what `current` gave, or None if undecided."""
+        check_choice("side", side, ("left", "right", None))
+        left, anchor, right = (dialog.id for dialog in shown)
+        blank = self._blanks[anchor, frozenset((left, right))]
+        choice = blank[1:3].index(left if side == "left" else right) + 1 if side else UNDECIDED
+        vote = blank._replace(choice=choice, time=stamp(datetime.now(UTC)))
+        self._store([v for v in self._stored() if not self._same(v, vote)] + [vote])
+
+    def undo(self) -> None:
+        """Withdraw the latest vote, if there is one."""
+        if cast := self.cast():
+            self._store([vote for vote in self._stored() if not self._same(vote, cast[-1])])
+
+    def restore(self, path: PathName) -> None:
+        """Merge in a file that this rater downloaded earlier."""
+        votes = read_votes(path).rows
+        if others := {v.rater for v in votes if person(v.rater) != person(self.rater)}:
+            raise ValueError(
+                f"That file holds votes by {sorted(others)}, and you are {self.rater!r}. "
+                "Type the name that is in the file, then upload it again."
+            )
+        self._store([*self._stored(), *votes])
+
+    @staticmethod
+    def _same(a: Vote, b: Vote) -> bool:
+        return (a.triplet, person(a.rater)) == (b.triplet, person(b.rater))
+
+    def _stored(self) -> tuple[Vote, ...]:
+        return read_votes(self.path).rows if self.path.exists() else ()
+
+    def _store(self, votes: list[Vote]) -> None:
+        write_votes(Votes.merged(votes), self.path)

@@ -1,0 +1,112 @@
+"""How often measures agree with the votes, and raters with each other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dialogkit.dialogs import Corpus
+from dialogkit.judgements.triplets import picks
+from dialogkit.judgements.votefiles import read_votes
+from dialogkit.judgements.votes import Votes, person
+from dialogkit.readers.source import PathName
+from dialogkit.similarity import ConvED, FlowED, Measure, correlate
+from dialogkit.similarity.measure import prepared
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dialogkit.encoders import EncoderLike
+
+RESAMPLES = 2_000
+
+
+def agreement(
+    measures: Measure | Mapping[str, Measure],
+    votes: Votes | PathName,
+    corpus: Corpus,
+    *,
+    least: float = 0.8,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """For each measure, the share of `votes.verdicts(least)` on which it picks the same candidate.
+
+    agreement: a tie between the two distances counts as half right, as a coin would on average.
+    low, high: its 95% Wilson interval.
+    gain, gain_low, gain_high: agreement minus the first measure's, with a paired 95% interval.
+    p: the exact sign test against the first measure, on the triplets where only one does better.
+    """
+    import pandas as pd
+    from scipy.stats import binomtest
+
+    votes = votes if isinstance(votes, Votes) else read_votes(votes)
+    named = measures if isinstance(measures, Mapping) else {type(measures).__name__: measures}
+    verdicts = votes.verdicts(least)
+    if not (n := len(verdicts)):
+        raise ValueError(f"No triplet of {votes} has a clear winner. Vote on, or lower least=.")
+    chosen = np.array([picks(measure, verdicts, corpus) for measure in named.values()])
+    marks = np.where(chosen == 0, 0.5, chosen == verdicts.choice.to_numpy())
+
+    share, z = marks.mean(axis=1), 1.959964
+    centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
+    margin = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
+    table = pd.DataFrame({"agreement": share, "low": centre - margin, "high": centre + margin})
+    table["triplets"], table["ties"] = n, (chosen == 0).sum(axis=1)
+
+    gains, random = marks - marks[0], np.random.default_rng(seed)
+    redrawn = [gains[:, random.integers(n, size=n)].mean(axis=1) for _ in range(RESAMPLES)]
+    table["gain"] = gains.mean(axis=1)
+    table["gain_low"], table["gain_high"] = np.percentile(redrawn, [2.5, 97.5], axis=0)
+    counts = zip((gains > 0).sum(axis=1), (gains != 0).sum(axis=1), strict=True)
+    table["p"] = [binomtest(wins, differ).pvalue if differ else 1.0 for wins, differ in counts]
+    return table.set_axis(list(named)).rename_axis(columns=votes.name or None)
+
+
+def rater_agreement(votes: Votes) -> pd.DataFrame:
+    """For each rater, and for "(all)": how often another rater of the same triplet chose alike.
+
+    Only decided votes are paired. Which candidate is first is arbitrary, so chance is one half,
+    and `kappa` (Brennan and Prediger's) is 2 * agreement - 1. With no pairs, both are NaN.
+    """
+    import pandas as pd
+
+    names: dict[str, str] = {}
+    rows = []
+    for panel in votes.by_triplet():
+        tally = Counter(vote.chosen for vote in panel if vote.choice)
+        for vote in panel:
+            pairs = (tally.total() - 1, tally[vote.chosen] - 1) if vote.choice else (0, 0)
+            name = names.setdefault(person(vote.rater), vote.rater)
+            rows.append((name, 1, int(not vote.choice), *pairs))
+    table = pd.DataFrame(rows, columns=["rater", "votes", "undecided", "pairs", "alike"])
+    table = table.groupby("rater").sum()
+    table = pd.concat([table, table.sum().to_frame("(all)").T])
+    table["agreement"] = table.pop("alike") / table.pairs.where(table.pairs > 0)
+    return table.assign(kappa=2 * table.agreement - 1).rename_axis(columns=votes.name or None)
+
+
+def leaderboard(
+    entries: Mapping[str, Measure | EncoderLike], corpus: Corpus, votes: Votes
+) -> pd.DataFrame:
+    """Your measures beside ConvED and FlowED, on both yardsticks. An encoder enters as a FlowED.
+
+    r is `correlate`'s, with both sides divided by m + n; agreement is `agreement`'s. Each gain is
+    over ConvED, and comes with its paired 95% interval.
+    """
+    import pandas as pd
+
+    if not isinstance(entries, Mapping) or {"ConvED", "FlowED"} & set(entries):
+        raise ValueError('Give each entry a name of its own: leaderboard({"mine": measure}, ...).')
+    measures: dict[str, Measure] = {"ConvED": ConvED(), "FlowED": FlowED()}
+    for name, entry in entries.items():
+        is_encoder = not hasattr(entry, "pairwise")
+        measures[name] = FlowED(encoder=entry) if is_encoder else entry  # type: ignore[arg-type,assignment]
+    measures = {name: prepared(measure, corpus) for name, measure in measures.items()}
+    gains = ["gain", "gain_low", "gain_high"]
+    flow = correlate(measures, corpus, normalize="sum")[["r", *gains]]
+    judged = agreement(measures, votes, corpus)[["agreement", *gains]]
+    table = pd.concat({f"structED on {corpus.name}": flow, votes.name: judged}, axis=1)
+    return table.sort_values(table.columns[0], ascending=False).rename_axis(columns=[None, None])

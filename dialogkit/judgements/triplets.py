@@ -1,0 +1,99 @@
+"""Triplets: an anchor and two candidates, as a table of ids."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dialogkit._support import check_count
+from dialogkit.dialogs import Corpus
+from dialogkit.similarity.measure import Measure, prepared
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+IDS = ["anchor", "candidate_1", "candidate_2"]
+TIE = 1e-6  # two distances closer than this are equal
+_AT_ONCE = 32
+
+
+def random_triplets(corpus: Corpus, n: int, seed: int = 0) -> pd.DataFrame:
+    """`n` different triplets, each of three different dialogs, drawn uniformly.
+
+    >>> from dialogkit import datasets
+    >>> random_triplets(datasets.load("practice"), 5).shape
+    (5, 3)
+    """
+    import pandas as pd
+
+    check_count("n", n)
+    ids = list(dict.fromkeys(corpus.ids))
+    if n > (possible := _possible(corpus)):
+        raise ValueError(f"{len(ids)} dialogs make only {possible} triplets. Ask for fewer.")
+    random = np.random.default_rng(seed)
+    found: dict[tuple[int, int, int], list[str]] = {}
+    while len(found) < n:
+        a, x, y = random.choice(len(ids), 3, replace=False)
+        found.setdefault((a, min(x, y), max(x, y)), [ids[a], ids[x], ids[y]])
+    return pd.DataFrame(found.values(), columns=IDS)
+
+
+def picks(measure: Measure, triplets: pd.DataFrame, corpus: Corpus) -> np.ndarray:
+    """For each triplet, the candidate that the measure puts nearer: 1, 2, or 0 for a tie."""
+    check_ids(triplets, corpus)
+    measure, gaps = prepared(measure, corpus), []
+    for start in range(0, len(triplets), _AT_ONCE):
+        anchors, first, second = (list(triplets[name][start : start + _AT_ONCE]) for name in IDS)
+        distances = np.asarray(measure.pairwise(corpus[anchors], corpus[first + second]), float)
+        gaps += list(distances.diagonal(len(anchors)) - distances.diagonal())
+    if np.isnan(gaps).any():
+        raise ValueError(f"{measure!r:.60} gave a distance that is NaN or infinite.")
+    return np.select([np.greater(gaps, TIE), np.less(gaps, -TIE)], [1, 2], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Contested:
+    """Triplets that two measures disagree on, and how often they agreed on those `examined`."""
+
+    triplets: pd.DataFrame
+    agreement: float
+    examined: int
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self.triplets)} contested triplets; the measures agree on "
+            f"{self.agreement:.0%} of {self.examined:,} random ones>"
+        )
+
+
+def contested_triplets(corpus: Corpus, n: int, a: Measure, b: Measure, seed: int = 0) -> Contested:
+    """`n` random triplets on which the two measures pick different candidates. A tie is no pick."""
+    check_count("n", n)
+    a, b = prepared(a, corpus), prepared(b, corpus)
+    for factor in (4, 20, 100):
+        drawn = random_triplets(corpus, min(factor * max(n, 100), max(_possible(corpus), n)), seed)
+        x, y = picks(a, drawn, corpus), picks(b, drawn, corpus)
+        if len(found := drawn[x + y == 3]) >= n:
+            return Contested(found[:n].reset_index(drop=True), float(np.mean(x == y)), len(drawn))
+    raise ValueError(
+        f"These measures disagree on only {len(found)} of {len(drawn):,} random triplets. "
+        "Ask for fewer, or use measures that differ more."
+    )
+
+
+def check_ids(triplets: pd.DataFrame, corpus: Corpus) -> None:
+    """Refuse triplets that name dialogs which the corpus lacks."""
+    if not set(IDS) <= set(getattr(triplets, "columns", ())):
+        raise TypeError(f"Triplets are a DataFrame with the columns {IDS}; see random_triplets.")
+    if missing := sorted(set(triplets[IDS].to_numpy().flat) - set(corpus.ids), key=str):
+        raise ValueError(
+            f"{len(missing)} dialogs of these triplets, such as {missing[:3]}, are not in the "
+            f"corpus {corpus.name!r}. Pass the corpus that they were drawn from."
+        )
+
+
+def _possible(corpus: Corpus) -> int:
+    return 3 * math.comb(len(set(corpus.ids)), 3)

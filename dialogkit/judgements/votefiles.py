@@ -1,0 +1,102 @@
+"""Votes on disk: the kit's CSV, also after a trip through a spreadsheet, and IBM's conved.csv."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+
+from dialogkit.judgements.triplets import IDS
+from dialogkit.judgements.votes import UNDECIDED, Vote, Votes
+from dialogkit.readers.export import unguarded, write_csv
+from dialogkit.readers.sheets import as_text, read_sheet
+from dialogkit.readers.source import PathName, ReadError, folded
+
+COLUMNS = [*IDS, "rater", "choice"]  # and, optionally, time
+CONVED = ["anchor_conv", "conv_1", "conv_2", "more_similar_conv_confidence", "more_similar_conv"]
+_CHOICES = {"1": 1, "2": 2, "conv1": 1, "conv2": 2, "0": UNDECIDED, "cantdecide": UNDECIDED}
+
+
+def read_votes(paths: PathName | Iterable[PathName], encoding: str | None = None) -> Votes:
+    """Merge vote files: one, a list, or every CSV and XLSX in a folder. IBM's conved.csv works too.
+
+    A rater counts once on a triplet however many copies are handed in: the latest vote stands.
+    """
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    files = [file for path in given for file in (_inside(path) if path.is_dir() else [path])]
+    if not files:
+        raise ReadError(f"No .csv or .xlsx file is in {[str(path) for path in given]}.")
+    rows = [vote for file in files for vote in _rows(file, encoding)]
+    cast = [vote for vote in rows if vote is not None]
+    votes = Votes.merged(cast, given[0].stem if len(given) == 1 else "merged")
+    blank = {"rows with no vote": len(rows) - len(cast)} if len(rows) > len(cast) else {}
+    return replace(votes, notes=votes.notes | blank)
+
+
+def write_votes(votes: Votes, path: PathName) -> None:
+    """Write the kit's CSV, in one step."""
+    write_csv(votes.to_frame()[[*COLUMNS, "time"]], path)
+
+
+def stamp(moment: datetime) -> str:
+    """A time in the one spelling that spreadsheets leave alone."""
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def _inside(folder: Path) -> list[Path]:
+    found = (file for file in folder.rglob("*") if file.suffix.lower() in (".csv", ".tsv", ".xlsx"))
+    hidden = (".", "~$")  # Jupyter's checkpoints and Excel's lock files
+    return sorted(
+        f for f in found if not any(p.startswith(hidden) for p in f.relative_to(folder).parts)
+    )
+
+
+def _rows(path: Path, encoding: str | None) -> Iterator[Vote | None]:
+    """Each row's vote, or None where the choice is blank."""
+    layouts = [[folded(name) for name in layout] for layout in (COLUMNS, CONVED)]
+    sheet = read_sheet(path, lambda row: any(row >= set(names) for names in layouts), encoding)
+    columns = {folded(name): cells for name, cells in sheet.columns.items()}
+    layout = next((names for names in layouts if set(names) <= set(columns)), None)
+    if layout is None:
+        raise ReadError(
+            f"{path} is not a file of votes: it has the columns {list(sheet.columns)[:8]}, and "
+            f"needs {COLUMNS}. Correct its header, or move it out of the folder."
+        )
+    times = columns.get("time", [""] * len(sheet.rows))
+    for n, cells in enumerate(zip(*(columns[name] for name in layout), strict=True)):
+        anchor, first, second, who, choice = (unguarded(as_text(c).strip()) for c in cells)
+        if not choice:
+            yield None
+            continue
+        picked = _CHOICES.get(choice if choice.isdigit() else _spelled(choice))
+        if picked is None:
+            raise sheet.error(n, f"the choice is {choice!r}. Write 1, 2, or 0 for can't decide.")
+        if not (anchor and first and second and who) or first == second:
+            found = [anchor, first, second, who]
+            raise sheet.error(n, f"{found} must be an anchor, two candidates and a rater.")
+        if layout is layouts[0]:
+            yield Vote(anchor, first, second, who, picked, _time(times[n]))
+        elif 0 <= (confidence := _number(who)) <= 1:
+            yield Vote(anchor, first, second, "panel", picked, confidence=confidence)
+        else:
+            raise sheet.error(n, f"the confidence is {who!r}. It must be from 0 to 1.")
+
+
+def _spelled(choice: str) -> str:
+    return folded(choice) if choice[0].isalpha() else as_text(_number(choice))
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.rstrip("% ").replace(",", ".")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        return -1
+
+
+def _time(cell: object) -> str:
+    """A time that a spreadsheet has rewritten in a local style counts as unknown."""
+    try:
+        return stamp(datetime.fromisoformat(unguarded(str(cell).strip())))
+    except ValueError:
+        return ""

@@ -1,0 +1,220 @@
+import csv
+import shutil
+from base64 import b64decode
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import chat, find, quick, send, toy
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+import dialogkit as dk
+from dialogkit import judgements
+from dialogkit.display.voting import rating_widget
+from dialogkit.judgements import Ballot, Votes, read_votes
+from dialogkit.judgements.votes import Vote
+from dialogkit.readers.export import guarded, unguarded
+
+AWKWARD = ["007", "7", "1e5", "=1+1", "3-4", "12345678901234567890", "NA", "'x", "a;b", "SEPT2"]
+CORPUS = dk.Corpus(chat(name, f"text {n}", "ok") for n, name in enumerate(AWKWARD))
+TRIPLETS = judgements.random_triplets(CORPUS, 20)
+
+
+def cast(folder, rater, count=20, side="left"):
+    ballot = Ballot(TRIPLETS, CORPUS, rater, folder)
+    for _ in range(count):
+        ballot.vote(ballot.current(), side)
+    return ballot
+
+
+def panel(*choices, anchor="a"):
+    return [Vote(anchor, "b", "c", f"r{n}", choice) for n, choice in enumerate(choices)]
+
+
+def test_drawing_covers_every_triplet_once():
+    drawn = judgements.random_triplets(CORPUS[:4], 12).to_numpy()
+    assert len({(a, frozenset(c)) for a, *c in drawn}) == 12
+    assert all(len(set(row)) == 3 for row in drawn)
+    with pytest.raises(ValueError, match="only 12"):
+        judgements.random_triplets(CORPUS[:4], 13)
+
+
+def test_contested_triplets_split_the_measures(practice):
+    measures = dk.ConvED(encoder=toy), dk.StructED()
+    found = judgements.contested_triplets(practice, 40, *measures)
+    for a, x, y in (practice[list(row)] for row in found.triplets.to_numpy()):
+        assert np.prod([m.distance(a, x) - m.distance(a, y) for m in measures]) < 0
+    assert len(found.triplets) == 40 and 0.3 < found.agreement < 0.7
+    with pytest.raises(ValueError, match="disagree on only 0"):
+        judgements.contested_triplets(CORPUS, 5, measures[0], measures[0])
+
+
+def test_a_ballot_shuffles_sides_resumes_and_undoes(tmp_path):
+    first = Ballot(TRIPLETS, CORPUS, "Zoë", tmp_path)
+    lefts = []
+    for _ in range(15):
+        shown = Ballot(TRIPLETS, CORPUS, " ZOË", tmp_path).current()
+        first.vote(shown, "left")
+        lefts.append(shown[0].id)
+    votes = read_votes(tmp_path).rows
+    assert [vote.chosen for vote in votes] == lefts and {vote.choice for vote in votes} == {1, 2}
+    first.undo()
+    assert first.current() == shown and len(read_votes(first.path)) == 14
+
+
+def test_other_votes_in_the_file_are_kept_and_a_name_is_no_path(tmp_path):
+    cast(tmp_path, "../a/b", 3)
+    other = Ballot(TRIPLETS[10:], CORPUS, "a b", tmp_path)
+    other.undo()
+    other.vote(other.current(), None)
+    assert [path.name for path in tmp_path.iterdir()] == ["a-b.csv"]
+    assert len(read_votes(tmp_path)) == 4
+
+
+def test_a_class_merges_after_a_spreadsheet_without_counting_anyone_twice(tmp_path):
+    ana, _ = cast(tmp_path, "Ana"), cast(tmp_path, "=Bo", side="right")
+    with ana.path.open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    swapped = [
+        [a, y, x, "ana ", f"{3 - int(c)},0", "31.12.2026 10:00"] for a, x, y, _, c, _ in rows
+    ]
+    with (tmp_path / "copy.csv").open("w", encoding="utf-16", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([["Votes"], map(str.title, header), *swapped, []])
+    pd.DataFrame(rows, columns=header).astype({"choice": int}).to_excel(tmp_path / "copy.xlsx")
+    votes = read_votes(tmp_path)
+    assert Counter(vote.rater for vote in votes.rows) == {"Ana": 20, "=Bo": 20}
+    assert votes.notes == {"repeated votes": 40}
+    assert {name for vote in votes.rows for name in vote[:3]} == set(AWKWARD)
+
+
+def test_the_later_of_two_copies_wins_and_an_undated_clash_is_refused(tmp_path):
+    ballot = cast(tmp_path, "Ana", 1)
+    shutil.copy(ballot.path, tmp_path / "z-old.csv")
+    ballot.undo()
+    ballot.vote(shown := ballot.current(), "right")
+    assert [vote.chosen for vote in read_votes(tmp_path).rows] == [shown[2].id]
+    with pytest.raises(ValueError, match="no time shows"):
+        Votes.merged(panel(1) + panel(2))
+
+
+def test_the_released_vote_format_still_opens():
+    votes = read_votes(Path(__file__).parent / "data/votes-1.csv").rows
+    assert [vote[:5] for vote in votes] == [
+        ("007", "a", "b", "Zoë", 2),
+        ("a", "b", "007", "Zoë", 0),
+    ]
+
+
+@quick
+@given(st.text("'=-+ 01e.aMay\t"))
+def test_the_guard_is_reversible_and_leaves_no_formula(text):
+    assert unguarded(guarded(text)) == text and not guarded(text).lstrip().startswith(tuple("=+-"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("anchor,candidate_1,candidate_2,rater,choice\na,b,c,Ana,3\n", "row 2: the choice is '3'"),
+        ("anchor,candidate_1,candidate_2,rater,choice\na,b,c,Ana,-1\n", "row 2: the choice"),
+        ("anchor,candidate_1,candidate_2,rater,choice\na,b,c,,1\n", "row 2.*a rater"),
+        ("name,mark\nAna,1\n", "not a file of votes"),
+    ],
+)
+def test_bad_vote_files(tmp_path, text, message):
+    (tmp_path / "v.csv").write_text(text)
+    with pytest.raises(dk.readers.ReadError, match=message):
+        read_votes(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("choices", "winner"),
+    [
+        ((1, 1, 1, 1, 2), [1]),
+        ((2, 2, 2, 2, 0), [2]),
+        ((1, 1, 1, 0, 0), []),
+        ((0,), []),
+        ((2,), [2]),
+    ],
+)
+def test_the_filter(choices, winner):
+    assert Votes.merged(panel(*choices)).verdicts().choice.tolist() == winner
+
+
+def test_one_rater_ahead_of_the_class_is_no_panel():
+    votes = panel(1, 1, 1, 1, 1) + panel(1, 1, 1, 2, 2, anchor="d") + panel(1, anchor="e")
+    assert Votes.merged(votes).verdicts().anchor.tolist() == ["a"]
+    assert len(Votes.merged(votes).verdicts(0)) == 3
+
+
+def test_conved_csv_is_filtered_by_confidence(tmp_path):
+    (path := tmp_path / "conved.csv").write_text(
+        "unit,anchor_conv,conv_1,conv_2,more_similar_conv,more_similar_conv_confidence\n"
+        "1,4_00001,4_00002,4_00003,2,0.7812\n2,4_00002,4_00001,4_00003,1,0.61\n"
+        "3,4_00003,4_00001,4_00002,1,1\n"
+    )
+    corpus = dk.Corpus(chat(f"4_0000{n}", text) for n, text in enumerate("aba", 1))
+    table = judgements.agreement(dk.ConvED(encoder=toy), path, corpus)
+    assert table.loc["ConvED", ["triplets", "agreement"]].tolist() == [2, 1]
+    with pytest.raises(ValueError, match="not in the corpus"):
+        judgements.agreement(dk.ConvED(encoder=toy), path, CORPUS)
+
+
+def test_agreement_against_a_plain_count_and_scipy(practice):
+    votes = judgements.load_votes("practice")
+    measures = {"toy": dk.AvgSemDist(toy), "ngrams": dk.AvgSemDist("ngrams")}
+    table = judgements.agreement(measures, votes, practice)
+    right = np.array(
+        [
+            [(m.distance(a, x) < m.distance(a, y)) == (row[3] == 1) for m in measures.values()]
+            for row in votes.verdicts().to_numpy()
+            for a, x, y in [practice[list(row[:3])]]
+        ]
+    )
+    interval = binomtest(right[:, 1].sum(), len(right)).proportion_ci(method="wilson")
+    differ = right[right[:, 0] != right[:, 1], 1]
+    expected = [right[:, 1].mean(), *interval, binomtest(differ.sum(), len(differ)).pvalue]
+    assert table.loc["ngrams", ["agreement", "low", "high", "p"]].tolist() == pytest.approx(
+        expected
+    )
+
+
+def test_a_tie_counts_half():
+    corpus = dk.Corpus(chat(name, "same") for name in "abc")
+    table = judgements.agreement(dk.ConvED(encoder=toy), Votes.merged(panel(1)), corpus)
+    assert table.loc["ConvED", ["agreement", "ties"]].tolist() == [0.5, 1]
+
+
+def test_rater_agreement_by_hand():
+    table = judgements.rater_agreement(Votes.merged(panel(1, 1, 1, 2, 0)))
+    assert table.agreement.tolist()[:4] == pytest.approx([2 / 3, 2 / 3, 2 / 3, 0])
+    assert table.loc["(all)"].tolist() == [5, 1, 12, 0.5, 0]
+
+
+@pytest.mark.parametrize("kind", ["random", "contested"])
+def test_the_supplied_votes_say_what_they_are(practice, kind):
+    assert "model-labelled" in repr(judgements.load_votes("sgd-events", kind))
+    votes = judgements.load_votes("practice", kind)
+    triplets = votes.to_frame().iloc[:, :3].drop_duplicates()
+    again = judgements.simulate_votes(triplets, practice)
+    assert "simulated" in votes.name and [v[:5] for v in again.rows] == [v[:5] for v in votes.rows]
+
+
+def test_the_widget_votes_downloads_and_restores(tmp_path):
+    widget = rating_widget(TRIPLETS, CORPUS, folder=tmp_path / "a")
+    assert find(widget, "Left is closer").disabled
+    find(widget, "Your name").value = "Ana"
+    for label in ("Left is closer", "Can't decide", "Right is closer", "Undo"):
+        find(widget, label).click()
+    assert [vote.choice > 0 for vote in read_votes(tmp_path / "a").rows] == [True, False]
+    link = widget.children[1].children[-1].value
+    content = b64decode(link.split("base64,")[1].split('"')[0])
+
+    for name, status in ("Bo", "Type the name that is in the file"), ("ana", "2 of 20"):
+        fresh = rating_widget(TRIPLETS, CORPUS, name, tmp_path / "b")
+        send(find(fresh, "Upload votes"), "ana.csv", content)
+        assert status in fresh.children[2].value
+    assert fresh.children[-1].value == widget.children[-1].value
