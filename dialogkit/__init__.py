@@ -2,6 +2,9 @@
 
 from dialogkit import datasets, encoders, judgements, quality, readers
 from dialogkit.dialogs import Corpus, Dialog, Turn
+from dialogkit.display import write_report
+from dialogkit.explore import cluster, compare, consensus, nearest, outliers
+from dialogkit.readers import ReadError, read, write_csv
 from dialogkit.similarity import (
     Alignment,
     AvgSemDist,
@@ -30,17 +33,26 @@ __all__ = [
     "FlowED",
     "LengthsOnly",
     "Measure",
+    "ReadError",
     "StructED",
     "Turn",
     "act_flow",
     "align",
+    "cluster",
+    "compare",
+    "consensus",
     "correlate",
     "datasets",
     "edit_distance",
     "encoders",
     "judgements",
+    "nearest",
+    "outliers",
     "quality",
+    "read",
     "readers",
     "role_ablation",
     "search_alpha",
+    "write_csv",
+    "write_report",
 ]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, repeat
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from dialogkit._support import counted
+from dialogkit._support import check_choice, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +50,16 @@ class Turn:
             object.__setattr__(self, "acts", (acts,) if isinstance(acts, str) else tuple(acts))
 
 
+def make_turns(
+    roles: list[str], texts: list[str], acts: list[tuple[str, ...]], metas: list[dict[str, Any]]
+) -> tuple[Turn, ...]:
+    """Turns by the million, for a reader that has done the checks. It fills one slot at a time."""
+    turns = tuple(map(object.__new__, repeat(Turn, len(roles))))
+    for slot, values in ("role", roles), ("text", texts), ("acts", acts), ("meta", metas):
+        deque(map(vars(Turn)[slot].__set__, turns, values), maxlen=0)
+    return turns
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Dialog:
     """Turns in order. Two dialogs are the same one when id and turns are both equal.
@@ -71,13 +82,15 @@ class Dialog:
                 f"Dialog {self.id!r} has {len(turns):,} turns; the limit is {MAX_TURNS:,}. "
                 "Split it, or check that its id does not cover many conversations."
             )
-        if not all(isinstance(turn, Turn) for turn in turns):
+        if not all(map(isinstance, turns, repeat(Turn))):
             raise TypeError(f"Dialog {self.id!r}: each turn must be a Turn(role, text).")
-        given: Mapping[str, Any] = self.ratings or {}
-        ratings = {k: (v,) if isinstance(v, Real) else tuple(v) for k, v in given.items()}
+        ratings = {}
+        for score, given in (self.ratings or {}).items():
+            if votes := tuple(given) if hasattr(given, "__iter__") else (given,):
+                ratings[score] = votes
         object.__setattr__(self, "id", str(self.id))
         object.__setattr__(self, "turns", turns)
-        object.__setattr__(self, "ratings", {k: votes for k, votes in ratings.items() if votes})
+        object.__setattr__(self, "ratings", ratings)
         object.__setattr__(self, "meta", dict(self.meta or {}))
 
     def __len__(self) -> int:
@@ -182,6 +195,17 @@ class Corpus(Sequence[Dialog]):
         scores = len(self.scores)
         return self._part(d for d in self if d.ratings and len(d.ratings) == scores)
 
+    def groups(self, key: str) -> dict[Any, Corpus]:
+        """The dialogs for each value of a piece of metadata, commonest first."""
+        found: dict[Any, list[Dialog]] = {}
+        for dialog in self:
+            if key in dialog.meta:
+                found.setdefault(dialog.meta[key], []).append(dialog)
+        if not found:
+            check_choice("key", key, dict.fromkeys(name for d in self for name in d.meta))
+        ranked = sorted(found.items(), key=lambda item: -len(item[1]))
+        return {value: Corpus(part, f"{key} {value}", self.scale) for value, part in ranked}
+
     def split(self, *shares: float, seed: int = 0) -> tuple[Corpus, ...]:
         """Shuffle, then cut into parts whose sizes are in the given proportions."""
         if len(shares) < 2 or not all(0 < share < math.inf for share in shares):
@@ -191,7 +215,7 @@ class Corpus(Sequence[Dialog]):
         return tuple(self[part] for part in np.split(order, cuts))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per turn, with ratings and metadata."""
+        """One row per turn, with ratings and metadata. `dk.read` takes it back without loss."""
         from dialogkit.readers.frames import to_frame
 
         return to_frame(self)
@@ -223,6 +247,26 @@ def sample(
     order = np.random.default_rng(seed).permutation(len(dialogs))[: int(min(most, len(dialogs)))]
     lengths = np.array([len(dialogs[i]) for i in order])
     return [dialogs[i] for i in np.sort(order[lengths.cumsum() - lengths < turns])]
+
+
+def check_speakers(dialogs: Sequence[Dialog], least: int, alternative: str) -> None:
+    """Refuse speakers that are personal names: their turns could pair with no other dialog's.
+
+    It takes `least` speakers who hardly recur, and who say over a third of the turns.
+    """
+    casts = [{turn.role for turn in dialog.turns} for dialog in dialogs]
+    spread = Counter(role for cast in casts for role in cast)
+    rare = {role for role, count in spread.items() if count <= max(len(dialogs) // 50, 1)}
+    rare -= {"customer", "agent", "tool"}
+    strangers = rare == set(spread) and sum(map(bool, casts)) > 1
+    if (strangers or len(dialogs) >= least) and len(rare) >= max(len(dialogs) / 10, least):
+        stranded = [turn.role in rare for dialog in dialogs for turn in dialog.turns]
+        if sum(stranded) > len(stranded) / 3:
+            raise ValueError(
+                f"Speakers such as {sorted(rare)[:3]} look like names, so their turns can pair "
+                'with no others. Say who is who with dk.read(..., roles={"Dana": "agent", '
+                f'"*": "customer"}}). {alternative}'
+            )
 
 
 def check_votes(dialog: Dialog, scale: tuple[float, ...]) -> None:

@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from dialogkit import readers
@@ -10,7 +11,7 @@ from dialogkit.datasets import practice
 from dialogkit.datasets.fetch import CorpusUnavailable, fetch, flag
 from dialogkit.dialogs import Corpus, Dialog
 
-__all__ = ["CorpusUnavailable", "card", "load", "load_or_practice", "names"]
+__all__ = ["CorpusUnavailable", "card", "load", "load_or_practice", "names", "sample"]
 
 
 @cache
@@ -28,6 +29,12 @@ def card(name: str) -> str:
     check_choice("name", name, names())
     source = name if name == "practice" else _registry()["corpora"][name]["source"]
     return bundled("cards", f"{source}.md").read_text("utf-8")
+
+
+def sample(file: str) -> Path:
+    """The path of a bundled sample file, such as "helpdesk.csv". All are synthetic."""
+    check_choice("file", file, sorted(path.name for path in bundled("samples").iterdir()))
+    return bundled("samples", file)
 
 
 def load(name: str) -> Corpus:

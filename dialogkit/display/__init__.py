@@ -1,7 +1,20 @@
 """HTML views, plots and widgets. Matplotlib and ipywidgets load only when one is drawn."""
 
-from dialogkit.display import html, plots, ratings, style, voting, widgets
+from dialogkit.display import browsing, findings, html, plots, ratings, style, voting, widgets
 from dialogkit.display.html import banner
+from dialogkit.display.report import write_report
 from dialogkit.display.style import use_style
 
-__all__ = ["banner", "html", "plots", "ratings", "style", "use_style", "voting", "widgets"]
+__all__ = [
+    "banner",
+    "browsing",
+    "findings",
+    "html",
+    "plots",
+    "ratings",
+    "style",
+    "use_style",
+    "voting",
+    "widgets",
+    "write_report",
+]

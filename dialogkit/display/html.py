@@ -76,7 +76,7 @@ def dialog(shown: Dialog, acts: bool = True, title: str | None = None) -> str:
     return table([text(shown.id if title is None else title)], ([turn(t, acts)] for t in shown))
 
 
-def alignment(shown: Alignment) -> str:
+def alignment(shown: Alignment, totals: bool = True) -> str:
     """Two sequences side by side, with each step's cost."""
     names = [text(getattr(s, "id", name)) for s, name in ((shown.a, "a"), (shown.b, "b"))]
     dearest = max([2.0, *(step.cost for step in shown.steps)])
@@ -84,7 +84,8 @@ def alignment(shown: Alignment) -> str:
         [turn(x), turn(y), bar(step.cost / dearest, f"{step.cost:.2f}", RED)]
         for (x, y), step in zip(shown.pairs(), shown.steps, strict=True)
     )
-    return table([*names, "cost"], rows, f"cost {shown.cost:.2f}, distance {shown.distance:.2f}")
+    caption = f"cost {shown.cost:.2f}, distance {shown.distance:.2f}"
+    return table([*names, "cost"], rows, caption * totals)
 
 
 def edit_table(shown: Alignment, filled: int) -> str:

@@ -103,6 +103,15 @@ def scatter(points: Any, groups: Sequence[Any], *, title: str, ax: Any = None) -
     return titled(ax, title, "first direction", "second direction")
 
 
+def cluster_map(points: Any, *, title: str, ax: Any = None) -> Any:
+    """`Clustering.map`, with each cluster's number at its middle."""
+    ax = scatter(points[["x", "y"]], points.cluster.tolist(), title=title, ax=ax)
+    box = {"boxstyle": "circle", "facecolor": "white", "alpha": 0.8}
+    for number, x, y in points.groupby("cluster")[["x", "y"]].median().itertuples():
+        ax.text(x, y, number, ha="center", va="center", weight="bold", bbox=box)
+    return ax
+
+
 def turn_bars(table: Any, column: str, *, title: str, xlabel: str, ax: Any = None) -> Any:
     """One bar for each turn of an `explain` table."""
     ax, rows = axes(ax, (9, 1.2 + 0.3 * len(table))), np.arange(len(table))

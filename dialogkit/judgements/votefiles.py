@@ -9,7 +9,8 @@ from pathlib import Path
 from dialogkit.judgements.triplets import IDS
 from dialogkit.judgements.votes import UNDECIDED, Vote, Votes
 from dialogkit.readers.export import unguarded, write_csv
-from dialogkit.readers.sheets import as_text, read_sheet
+from dialogkit.readers.sheetfiles import read_sheet
+from dialogkit.readers.sheets import as_text
 from dialogkit.readers.source import PathName, ReadError, folded
 
 COLUMNS = [*IDS, "rater", "choice"]  # and, optionally, time
@@ -56,7 +57,7 @@ def _rows(path: Path, encoding: str | None) -> Iterator[Vote | None]:
     """Each row's vote, or None where the choice is blank."""
     layouts = [[folded(name) for name in layout] for layout in (COLUMNS, CONVED)]
     sheet = read_sheet(path, lambda row: any(row >= set(names) for names in layouts), encoding)
-    columns = {folded(name): cells for name, cells in sheet.columns.items()}
+    columns = {folded(name): column.cells for name, column in sheet.columns.items()}
     layout = next((names for names in layouts if set(names) <= set(columns)), None)
     if layout is None:
         raise ReadError(

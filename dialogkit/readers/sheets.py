@@ -1,35 +1,71 @@
-"""The cells of a CSV, TSV, XLSX or Parquet file, below its header and exactly as typed."""
+"""A table's cells, exactly as typed, and the search for its header."""
 
 from __future__ import annotations
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dialogkit.readers.source import PathName, ReadError, folded, read_text
+from dialogkit.readers.source import ReadError, folded
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # How well a row would do as the header: 0 for not at all. It gets the row's cells, folded.
 HeaderTest = Callable[[set[str]], int]
+TOP = 50  # rows in which the header is looked for
 
-_DELIMITERS = ",;\t|"
-_TOP = 50  # rows in which the header is looked for
+
+@dataclass(frozen=True)
+class Column:
+    """Each distinct value once, and for each row a code, so that work is done once for each."""
+
+    codes: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Sequence[Any] | np.ndarray) -> Column:
+        """From the cells, in order."""
+        index: dict[Any, int] = {}
+        try:
+            codes = [index.setdefault(cell, len(index)) for cell in cells]
+        except TypeError:  # such as messages, which cannot be hashed
+            return cls(np.arange(len(cells)), np.fromiter(cells, object, len(cells)))
+        return cls(np.array(codes, int), np.fromiter(index, object, len(index)))
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Each row's value."""
+        return np.asarray(self.values[self.codes])
+
+    @property
+    def blank(self) -> np.ndarray:
+        """For each row, whether it is empty."""
+        return np.asarray((self.values == "")[self.codes])
+
+    def at(self, row: int) -> Any:
+        """One row's value."""
+        return self.values[self.codes[row]]
+
+    def take(self, rows: np.ndarray) -> Column:
+        """Those rows."""
+        return Column(self.codes[rows], self.values)
+
+    def map(self, function: Callable[[Any], Any]) -> Column:
+        """The function of each cell."""
+        results = Column.of(list(map(function, self.values)))
+        return results.take(self.codes)
 
 
 @dataclass
 class Sheet:
-    """Columns of Python objects by name. `rows` holds each row's number in the file."""
+    """Columns by name. `rows` holds each row's number in the file."""
 
     source: str
-    columns: dict[str, np.ndarray]
+    columns: dict[str, Column]
     rows: np.ndarray
     notes: Counter[str] = field(default_factory=Counter)
     decimal_comma: bool = False
@@ -37,7 +73,7 @@ class Sheet:
     def drop(self, mask: np.ndarray, why: str) -> None:
         """Leave out the marked rows, and count them."""
         if mask.any():
-            self.columns = {name: cells[~mask] for name, cells in self.columns.items()}
+            self.columns = {name: column.take(~mask) for name, column in self.columns.items()}
             self.rows = self.rows[~mask]
             self.notes[why] += int(mask.sum())
 
@@ -46,109 +82,18 @@ class Sheet:
         return ReadError(f"{self.source}, row {self.rows[position]}: {problem}")
 
 
-def read_sheet(path: PathName, is_header: HeaderTest, encoding: str | None = None) -> Sheet:
-    """The table in the file. If no row passes `is_header`, the widest one at the top stands in."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".xlsx", ".xlsm", ".parquet", ".pq"):
-        return from_text(read_text(path, encoding), str(path), is_header)
-    kind = "an Excel workbook" if "xls" in suffix else "a Parquet file"
-    with Path(path).open("rb") as file:
-        try:
-            if "xls" not in suffix:
-                import pandas as pd
+def best_row(rows: Sequence[Sequence[Any]], is_header: HeaderTest) -> tuple[int, int, int]:
+    """The highest of (mark, width if it has no mark, minus the row's number).
 
-                return from_frame(pd.read_parquet(file, dtype_backend="numpy_nullable"), str(path))
-            import openpyxl
-
-            pages = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            for page in pages:
-                page.reset_dimensions()  # some exporters state a size that hides rows
-            grids = {page.title: [list(row) for row in page.values] for page in pages}
-        except Exception as error:
-            raise ReadError(
-                f"{path} cannot be opened as {kind} ({error}). Export it again, or as CSV."
-            ) from error
-    return _from_workbook(grids, str(path), is_header)
-
-
-def from_frame(frame: pd.DataFrame, source: str) -> Sheet:
-    """A named index counts as columns. A missing value becomes ""."""
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    cells = (np.where(c.isna(), "", c.to_numpy(object)) for _, c in frame.items())
-    columns = dict(zip(_distinct(frame.columns), cells, strict=True))
-    return Sheet(source, columns, np.arange(1, len(frame) + 1))
-
-
-def find_header(text: str, is_header: HeaderTest) -> tuple[int, int, str]:
-    """The best header's mark from `is_header`, its line (from 0), and its delimiter."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a turn has its own limit
-    top = text[:200_000].replace("\r\n", "\n").replace("\r", "\n").split("\n")[:_TOP]
-    found = []
-    for delimiter in _DELIMITERS:
-        rows = [next(csv.reader([line], delimiter=delimiter), []) for line in top]
-        found.append((*_best_row(rows, is_header), delimiter))
-    mark, _, line, delimiter = max(found, key=lambda best: best[:3])
-    return mark, -line, delimiter
-
-
-def from_text(text: str, source: str, is_header: HeaderTest) -> Sheet:
-    """Delimited text. A quotation or a last row that stops short is an error, never a guess."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    _, top, delimiter = find_header(text, is_header)
-    body = text.split("\n", top)[-1]
-    padded = f"{delimiter} " in body[: body.find("\n")]
-    rows: list[list[Any]] = []
-    try:
-        lines = io.StringIO(body, newline="\n")
-        rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True))
-    except csv.Error as error:
-        plain = [line.split("\t") for line in body.split("\n")]
-        if delimiter != "\t" or len({len(row) for row in plain if row != [""]}) > 1:
-            raise ReadError(
-                f"{source}, row {top + len(rows) + 1}: a quotation mark is never closed ({error})."
-                ' If the file was cut short, export it again; inside quotes, write " as "".'
-            ) from error
-        rows = plain  # tab-separated text often has no quoting at all
-    if len(rows) > 1 and not text.endswith("\n") and 0 < len(rows[-1]) < len(rows[-2]):
-        raise ReadError(
-            f"{source}, row {top + len(rows)}: the file ends in the middle of a row, at "
-            f"{rows[-1][-1]!r:.40}. Export it again, or delete that row."
-        )
-    sheet = _from_rows(rows, top, source, is_header)
-    sheet.decimal_comma = delimiter == ";"
-    return sheet
-
-
-def _from_workbook(grids: dict[str, list[list[Any]]], source: str, is_header: HeaderTest) -> Sheet:
-    """The sheets that hold the table: one, or several with the same header."""
-    best = {name: _best_row(rows[:_TOP], is_header) for name, rows in grids.items() if rows}
-    if not best:
-        raise ReadError(f"{source} is empty. Export it again.")
-    highest = max(found[0] for found in best.values())
-    names = [name for name, found in best.items() if found[0] == highest]
-    if highest and len(names) > 1:
-        raise ReadError(
-            f"{source} has such a table on each of the sheets {names}. Save one by itself, or "
-            "pass pandas.read_excel(path, sheet_name=..., dtype=str, keep_default_na=False)."
-        )
-    top = -best[names[0]][2]
-    width = max(map(len, grids[names[0]]))
-    rows = [["" if x is None else x for x in row] for row in grids[names[0]][top:]]
-    rows[0] += [""] * (width - len(rows[0]))
-    sheet = _from_rows(rows, top, source, is_header)
-    sheet.notes["other sheets, not read"] = len(best) - 1
-    return sheet
-
-
-def _best_row(rows: Sequence[Sequence[Any]], is_header: HeaderTest) -> tuple[int, int, int]:
-    """The highest of (mark, width if it has no mark, minus the row's number)."""
+    So if no row passes `is_header`, the widest stands in, for the error message to quote.
+    """
     names = ({folded(cell) for cell in row if cell is not None} - {""} for row in rows)
     marks = ((is_header(row), len(row)) for row in names)
     return max((mark, 0 if mark else width, -n) for n, (mark, width) in enumerate(marks))
 
 
-def _from_rows(rows: list[list[Any]], top: int, source: str, is_header: HeaderTest) -> Sheet:
+def from_rows(rows: list[list[Any]], top: int, source: str, is_header: HeaderTest) -> Sheet:
+    """The first row is the header, with `top` lines above it. Short rows are padded."""
     header, *body = rows
     width = len(header)
     known = is_header({folded(name) for name in header})
@@ -160,14 +105,48 @@ def _from_rows(rows: list[list[Any]], top: int, source: str, is_header: HeaderTe
                     f"in {row[-1]!r:.40}. Put quotes around any text that holds the delimiter."
                 )
             body[n] = (row + [""] * width)[:width]
-    grid = np.array(body, object).reshape(len(body), width)
-    columns = dict(zip(_distinct(header), grid.T, strict=True))
-    sheet = Sheet(source, columns, np.arange(len(body)) + top + 2)
+    columns = [Column.of([row[k] for row in body]) for k in range(width)]
+    return from_columns(header, columns, top, source)
+
+
+def from_columns(
+    header: list[Any], columns: list[Column], top: int, source: str, first_row: int = 2
+) -> Sheet:
+    """Drops blank rows, and the header where it comes again because two exports were joined."""
+    count = len(columns[0].codes) if columns else 0
+    named = dict(zip(_distinct(header), columns, strict=True))
+    sheet = Sheet(source, named, np.arange(count) + top + first_row)
     sheet.notes["lines above the header"] = top
-    sheet.drop(np.array([row == header for row in body], bool), "repeated headers")
-    filled = [any(str(cell).strip() for cell in row) for row in body if row != header]
-    sheet.drop(~np.array(filled, bool), "blank rows")
+    repeated, blank = np.ones(count, bool), np.ones(count, bool)
+    for name, column in sorted(zip(header, columns, strict=True), key=lambda c: len(c[1].values)):
+        if repeated.any():
+            repeated &= (column.values == name)[column.codes]
+        rows = np.flatnonzero(blank)
+        codes, inverse = np.unique(column.codes[rows], return_inverse=True)
+        blank[rows] = np.array([not str(x).strip() for x in column.values[codes]], bool)[inverse]
+    sheet.drop(repeated, "repeated headers")
+    sheet.drop(blank[~repeated], "blank rows")
     return sheet
+
+
+def from_frame(frame: pd.DataFrame, source: str) -> Sheet:
+    """A named index counts as columns. A missing value becomes "", and a list a tuple."""
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = []
+    for _, column in frame.items():
+        cells = np.where(column.isna(), "", column.to_numpy(object))
+        nested = column.dtype == object and {list, np.ndarray} & set(map(type, cells))
+        columns.append(Column.of(list(map(_tupled, cells)) if nested else cells))
+    return from_columns(list(frame.columns), columns, 0, source, first_row=1)
+
+
+def _tupled(cell: Any) -> Any:
+    """Parquet gives a list as an array, also inside a message."""
+    if isinstance(cell, dict):
+        return {key: _tupled(value) for key, value in cell.items()}
+    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    return tuple(map(_tupled, cell)) if isinstance(cell, list) else cell
 
 
 def _distinct(names: Iterable[object]) -> list[str]:

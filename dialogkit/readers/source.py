@@ -12,11 +12,15 @@ from typing import Any
 
 PathName = str | PathLike[str]
 
-_ROLES = dict.fromkeys(
-    ("customer", "user", "client", "human", "seeker"), "customer"
-) | dict.fromkeys(
-    ("agent", "assistant", "bot", "gpt", "helpdesk", "support", "recommender", "system"), "agent"
+_CUSTOMER = "customer user client human seeker enduser visitor caller 客户 顾客 用户"
+_AGENT = (
+    "agent assistant bot gpt helpdesk support recommender system chatbot operator 客服 "
+    "supportagent supportbot humanagent liveagent virtualagent customersupport customerservice"
 )
+_ROLES = dict.fromkeys(_CUSTOMER.split(), "customer") | dict.fromkeys(_AGENT.split(), "agent")
+_ROLES["tool"] = "tool"
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_TITLED = re.compile(r"(agent)\s+[^\W\d_]{2}.*|(\w+)\s*\(.+\)", re.IGNORECASE)
 
 
 class ReadError(ValueError):
@@ -33,8 +37,13 @@ def folded(name: object) -> str:
 
 
 def usual_role(name: str) -> str:
-    """Either "customer" or "agent" if the name means one of those, else the name itself."""
-    return _ROLES.get(folded(name), name.strip())
+    """Either "customer" or "agent" if the name means one of those, else the name itself.
+
+    >>> [usual_role(name) for name in ("USER", "Agent Smith", "Client (Ana)", "Dana")]
+    ['customer', 'agent', 'customer', 'Dana']
+    """
+    titled = _TITLED.fullmatch(name.strip())
+    return _ROLES.get(folded(titled[1] or titled[2] if titled else name), name.strip())
 
 
 def read_text(path: PathName, encoding: str | None = None) -> str:
@@ -58,18 +67,40 @@ def read_text(path: PathName, encoding: str | None = None) -> str:
 
 def lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves U+2028 and its like inside the line."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return unix(text).split("\n")
+
+
+def unix(text: str) -> str:
+    """The text with the line ends of Windows and old Macs as plain ones."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_json(path: PathName, encoding: str | None = None) -> Any:
     """The file's one JSON value."""
-    try:
-        return json.loads(read_text(path, encoding))
-    except json.JSONDecodeError as error:
-        raise ReadError(
-            f"{path}, line {error.lineno}: not valid JSON ({error.msg}). If the file was cut "
-            "short, get it again; if it is not JSON, pass the right format=."
-        ) from error
+    (_, value), *more = json_values(read_text(path, encoding), path)
+    if more:
+        raise ReadError(f"{path}, {more[0][0]}: a second JSON value. Pass the right format=.")
+    return value
+
+
+def json_values(text: str, path: PathName) -> list[tuple[str, Any]]:
+    """The one value of JSON, or the many of JSON Lines, each with the line where it begins."""
+    decoder, values = json.JSONDecoder(), []
+    line, counted, end = 1, 0, 0
+    while start := _NOT_SPACE.search(text, end):
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
+        try:
+            value, end = decoder.raw_decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            raise ReadError(
+                f"{path}, line {getattr(error, 'lineno', line)}: not valid JSON "
+                f"({getattr(error, 'msg', error)}). If the file was cut short, get it again; "
+                "if it is not JSON, pass the right format=."
+            ) from error
+        values.append((f"line {line}", value))
+    if not values:
+        raise ReadError(f"{path} is empty. Export it again.")
+    return values
 
 
 @contextmanager

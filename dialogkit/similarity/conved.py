@@ -1,7 +1,6 @@
 """convED: edit distance over turns (Lavi et al., 2021)."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ import numpy as np
 
 from dialogkit import encoders
 from dialogkit._support import check_choice
-from dialogkit.dialogs import Dialog, Turn
+from dialogkit.dialogs import Dialog, Turn, check_speakers
 from dialogkit.similarity.measure import EditMeasure
 
 if TYPE_CHECKING:  # imported where it is used, since it loads Numba
@@ -111,22 +110,7 @@ class ConvED(EditMeasure):
     def check(self, dialogs: Sequence[Dialog]) -> None:
         super().check(dialogs)
         if self.match_roles and self.role_cost is None:
-            _check_shared_roles(dialogs)
-
-
-def _check_shared_roles(dialogs: Sequence[Dialog]) -> None:
-    """Refuse speakers that are personal names: their turns could never pair with any other."""
-    spread = Counter(role for dialog in dialogs for role in {turn.role for turn in dialog.turns})
-    rare = {role for role, count in spread.items() if count <= max(len(dialogs) // 50, 1)}
-    rare -= {"customer", "agent"}
-    if len(dialogs) >= 4 and len(rare) >= max(len(dialogs) / 10, 4):
-        stranded = [turn.role in rare for dialog in dialogs for turn in dialog.turns]
-        if sum(stranded) > len(stranded) / 3:
-            raise ValueError(
-                f"Speakers such as {sorted(rare)[:3]} look like names, so their turns can pair "
-                'with no others. Say who is who with dk.read(..., roles={"Dana": "agent", '
-                '"*": "customer"}), or use ConvED(match_roles=False).'
-            )
+            check_speakers(dialogs, 4, "Or use ConvED(match_roles=False).")
 
 
 def _numbered(roles: Iterable[str]) -> dict[str, int]:
