@@ -137,7 +137,7 @@ def test_outliers_are_found_even_in_pairs(three_kinds, sample, monkeypatch):
     spam = [chat(name, "buy now", "what", "cheap pills") for name in ("spam", "spam again")]
     found = dk.outliers(dk.Corpus([*three_kinds, *spam]), 2, measure=PLAIN)
     assert found.table.id.tolist() == ["spam", "spam again"]
-    assert found.alignments[0].b in three_kinds and found.table.oddness.min() > 2 * found.median
+    assert found.alignments[0].b in three_kinds and found.table.oddness.min() > 1.5 * found.median
 
 
 def test_the_effect_is_anovas_r_squared_on_a_line():

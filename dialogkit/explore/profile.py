@@ -75,7 +75,7 @@ def build(dialogs: Sequence[Dialog], measure: EditMeasure, seed: int = 0) -> Pro
 def typical(turns: Sequence[Turn], measure: EditMeasure) -> Turn:
     """The turn that is most like the others, of up to 200."""
     turns = turns[:: len(turns) // 200 + 1]
-    return turns[int(_gains(measure, turns, turns).sum(axis=1).argmax())]
+    return turns[int(measure.substitution_costs(turns, turns).clip(max=2).sum(axis=1).argmin())]
 
 
 def _gains(measure: EditMeasure, a: Sequence[Turn], b: Sequence[Turn]) -> np.ndarray:

@@ -7,6 +7,7 @@ from dialogkit.readers.msdialog import read_msdialog
 from dialogkit.readers.ntcir import read_stc3, write_run
 from dialogkit.readers.sgd import read_sgd
 from dialogkit.readers.source import ReadError
+from dialogkit.readers.transcript import typed
 from dialogkit.readers.uss import read_uss
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "read_sgd",
     "read_stc3",
     "read_uss",
+    "typed",
     "write_csv",
     "write_run",
 ]
