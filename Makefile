@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install lab test lint outputs
+.PHONY: install lab test lint outputs wheel binder
 
 install: $(READY)
 
@@ -25,9 +25,18 @@ lint: $(READY)
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 
-# Run the notebooks on the real corpora and store what they show.
-NOTEBOOKS ?= notebooks/*.ipynb
+# Build the wheel, and try it outside the checkout, with no extras. FROM=git tries a git URL.
+wheel: $(READY)
+	"$(BIN)/python" tools/try_install.py $(FROM)
+
+# Build Binder's environment with micromamba, and run every notebook as Binder would.
+binder:
+	bash tools/rehearse.sh $(ENVIRONMENT)
+
+# Copy in the exercises, run the notebooks on the real corpora, and store what they show.
+NOTEBOOKS ?= notebooks/*.ipynb notebooks/solutions/*.ipynb
 outputs: $(READY)
+	"$(BIN)/python" tools/exercises.py
 	DIALOGKIT_REQUIRE_CORPORA=1 TQDM_DISABLE=1 "$(BIN)/jupyter" nbconvert --execute --inplace \
 		--ExecutePreprocessor.store_widget_state=False \
 		--ExecutePreprocessor.record_timing=False --coalesce-streams $(NOTEBOOKS)

@@ -1,6 +1,7 @@
 """HTML views, plots and widgets. Matplotlib and ipywidgets load only when one is drawn."""
 
 from dialogkit.display import browsing, findings, html, plots, ratings, style, voting, widgets
+from dialogkit.display.checks import check
 from dialogkit.display.html import banner
 from dialogkit.display.report import write_report
 from dialogkit.display.style import use_style
@@ -8,6 +9,7 @@ from dialogkit.display.style import use_style
 __all__ = [
     "banner",
     "browsing",
+    "check",
     "findings",
     "html",
     "plots",
