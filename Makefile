@@ -15,7 +15,7 @@ $(READY): pyproject.toml constraints.txt
 	touch "$@"
 
 lab: $(READY)
-	"$(BIN)/jupyter" lab notebooks $(ARGS)
+	"$(BIN)/jupyter" lab notebooks --LabApp.default_url=/lab/tree/00_start_here.ipynb $(ARGS)
 
 test: $(READY)
 	DIALOGKIT_FETCH_CORPORA=0 "$(BIN)/pytest" $(ARGS)

@@ -45,3 +45,17 @@ def test_preparing_works_with_fetching_off_and_bakes_in_only_what_may_be_shared(
     prepare.prepare(["sgd-events"])
     assert "sgd-events: left out" in capsys.readouterr().out
     assert all(re.search("MIT|CC BY-SA", datasets.card(name)) for name in prepare.SHAREABLE)
+
+
+def test_each_part_imports_only_from_those_above_it():
+    order = (
+        "_support dialogs readers datasets encoders similarity judgements quality explore display"
+    )
+    rank = {part: number for number, part in enumerate([*order.split(), "prepare", "__init__"])}
+    for path in (ROOT / "dialogkit").rglob("*.py"):
+        part = path.relative_to(ROOT / "dialogkit").parts[0].removesuffix(".py")
+        lines = re.findall(
+            r"^from dialogkit(?:\.(\w+)| import (.*))", path.read_text("utf-8"), re.M
+        )
+        used = set(re.findall(r"\w+", str(lines))) & set(rank)
+        assert all(rank[other] <= rank[part] for other in used), path

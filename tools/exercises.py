@@ -40,10 +40,14 @@ def derived(name: str) -> list[Any]:
     solutions = load(NOTEBOOKS / "solutions" / name).cells
     found += [(cell.cell_type, blanked(cell.source)) for cell in solutions if is_exercise(cell)]
     make = {"markdown": nbformat.v4.new_markdown_cell, "code": nbformat.v4.new_code_cell}
-    return [
-        make[kind](source, id=f"exercise-{number}", metadata={"tags": ["exercise"]})
-        for number, (kind, source) in enumerate(found)
-    ]
+    cells = []
+    for number, (kind, source) in enumerate(found):
+        metadata: dict[str, Any] = {"tags": ["exercise"]}
+        if "display.check(" in source:
+            source = f"# Run this check. It is folded, since it holds the answer.\n{source}"
+            metadata["jupyter"] = {"source_hidden": True}
+        cells.append(make[kind](source, id=f"exercise-{number}", metadata=metadata))
+    return cells
 
 
 if __name__ == "__main__":

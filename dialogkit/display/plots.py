@@ -61,7 +61,7 @@ def edit_table(alignment: Alignment, ax: Any = None) -> Any:
 
 
 def alignment(shown: Alignment, ax: Any = None, title: str = "") -> Any:
-    """Two dialogs side by side, as a still picture. Paired turns are joined by their cost."""
+    """Two dialogs side by side, as a still picture. Each step's cost stands in the middle."""
     ax = axes(ax, (9.5, 0.8 + 0.36 * len(shown.steps)))
     for row, (pair, step) in enumerate(zip(shown.pairs(), shown.steps, strict=True)):
         for turn, x, side in zip(pair, (-0.1, 0.1), ("right", "left"), strict=True):
@@ -71,7 +71,7 @@ def alignment(shown: Alignment, ax: Any = None, title: str = "") -> Any:
                 said = label(f"{turn.role}: {turn.text}", 58)
                 ax.text(x, row, said, ha=side, va="center", size=9, bbox=box, parse_math=False)
         paired = step.i is not None and step.j is not None
-        cost = f"– {step.cost:.2f} –" if paired else f"gap {step.cost:.2f}"
+        cost = f"pair {step.cost:.2f}" if paired else f"gap {step.cost:.2f}"
         ax.text(0, row, cost, ha="center", va="center", size=9, color="black" if paired else RED)
     ax.set(xlim=(-1, 1), ylim=(len(shown.steps) - 0.4, -0.6))
     ax.set_axis_off()
@@ -94,18 +94,24 @@ def intervals(table: Any, column: str, *, title: str, xlabel: str, ax: Any = Non
 def scatter(points: Any, groups: Sequence[Any], *, title: str, ax: Any = None) -> Any:
     """Points in a plane, with a colour and a shape for each group. Those in `None` are grey."""
     ax, points, of = axes(ax, (6.4, 4.2)), np.asarray(points), np.array(groups, object)
-    ax.scatter(*points[[group is None for group in of]].T, s=5, color="0.85")
+    ax.scatter(
+        *points[[group is None for group in of]].T,
+        s=5,
+        color="0.85",
+        label="others" * (None in set(of)),
+    )
     for k, group in enumerate(sorted(set(of) - {None})):
         look = {"color": COLOURS[k % 7], "marker": MARKERS[k % 8], "linewidth": 0, "alpha": 0.7}
         ax.scatter(*points[of == group].T, s=16, label=label(group), **look)
     _legend(ax)
     ax.set(xticks=[], yticks=[])
-    return titled(ax, title, "first direction", "second direction")
+    return titled(ax, title, "first component", "second component")
 
 
 def cluster_map(points: Any, *, title: str, ax: Any = None) -> Any:
     """`Clustering.map`, with each cluster's number at its middle."""
     ax = scatter(points[["x", "y"]], points.cluster.tolist(), title=title, ax=ax)
+    ax.set(xlabel="map x (no units)", ylabel="map y (no units)")
     box = {"boxstyle": "circle", "facecolor": "white", "alpha": 0.8}
     for number, x, y in points.groupby("cluster")[["x", "y"]].median().itertuples():
         ax.text(x, y, number, ha="center", va="center", weight="bold", bbox=box)

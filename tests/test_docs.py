@@ -1,0 +1,30 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import dialogkit as dk
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", PAGES[page].read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", sorted(filter(examples, PAGES)))
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(examples(page)), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", PAGES[page].read_text("utf-8"))
+    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+
+
+def test_the_api_page_has_every_public_name():
+    words = set(re.findall(r"\w+", PAGES["api.md"].read_text("utf-8")))
+    assert {*dk.__all__, *dk.quality.__all__, *dk.judgements.__all__} <= words
