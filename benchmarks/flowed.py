@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.metrics import adjusted_rand_score
 from timing import best_times, report
 
 import dialogkit as dk
@@ -83,3 +84,7 @@ for name in ("sgd-events", "iard"):
     if name == "sgd-events":
         table = judgements.agreement(fitted, votes, events)
         print(table[["agreement", *COLUMNS[2:]]].round(3).to_string())
+
+mixed = corpora["sgd-mixed"]
+index = adjusted_rand_score(dk.cluster(mixed, 6).labels, [d.meta["domain"] for d in mixed])
+report("adjusted Rand index of six clusters with the domains", index, at_least=0.7)

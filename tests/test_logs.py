@@ -102,7 +102,14 @@ def test_errors(read, text, name, message):
 
 @pytest.mark.parametrize(
     "line",
-    ["10:30 works", "https://shop.example/a", "Note: bring it", "Try this: reboot", "at 9:15 then"],
+    [
+        "10:30 works",
+        "https://shop.example/a",
+        "Note: bring it",
+        "Try this: reboot",
+        "Tracking Number: 12",
+        "at 9:15 then",
+    ],
 )
 def test_a_colon_that_names_no_speaker(read, line):
     corpus = read(f"Customer: a\n{line}\nAgent Smith: b", "t.txt")

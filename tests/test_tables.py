@@ -115,6 +115,7 @@ def test_the_fast_parser_agrees_with_the_strict_one_or_steps_aside(body):
     ("header", "keys"),
     [
         ("turn", ["2", "9", "10"]),
+        ("Order", ["2", "9", "10"]),
         ("turn", ["turn 2", "turn 9", "turn 10"]),
         ("timestamp", ["999999999", "1000000000", "1000000000.5"]),
         ("time", ["2026-03-01T10:00+02:00", "2026-03-01T09:00Z", "2026-03-01 09:30:00.5+00:00"]),
@@ -127,6 +128,12 @@ def test_order(read, header, keys):
     rows = [["d", "user", text, key] for text, key in zip("abc", keys, strict=True)]
     shuffled = [["dialog_id", "role", "text", header], rows[2], rows[0], rows[1]]
     assert texts(read(written(shuffled))) == {"d": ["a", "b", "c"]}
+
+
+@pytest.mark.parametrize("said", [['"Hi" she said', "b"], ['"Hello', 'it is 5"']])
+def test_tabs_without_quoting_lose_no_row(read, said):
+    rows = "".join(f"d\tuser\t{text}\n" for text in said)
+    assert texts(read("dialog_id\trole\ttext\n" + rows, "t.tsv")) == {"d": said}
 
 
 def test_newest_first_with_ties_and_dates_apart_from_times(read):

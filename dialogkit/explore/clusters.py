@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dialogkit import encoders
-from dialogkit._support import check_count, check_memory
+from dialogkit._support import check_count, check_memory, counted
 from dialogkit.dialogs import Corpus, Dialog, sample
 from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, as_corpus, ready
 from dialogkit.explore.neighbours import closest
@@ -42,7 +42,8 @@ class Clustering:
     def __repr__(self) -> str:
         k = len(self.medoids)
         return (
-            f"<Clustering: {len(self.corpus):,} dialogs in {k} clusters; silhouette "
+            f"<Clustering: {counted(len(self.corpus), 'dialog')} in {counted(k, 'cluster')}; "
+            f"silhouette "
             f"{self.silhouettes[k]:.2f}, stability {self.stability:.2f}>"
         )
 

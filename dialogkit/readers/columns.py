@@ -26,7 +26,8 @@ _GROUPS = {
     ),
     "turn": (
         "turn turnnumber turnno turnindex turnidx turnnum",
-        "turnid position utterancepos sequence seq messageindex messagenumber messageno",
+        "turnid turnorder position utterancepos sequence seq",
+        "messageorder messageindex messagenumber messageno",
     ),
     "time": ("timestamp datetime sentat", "time", "createdat created sent", "date"),
     "acts": ("acts act dialogact dialogacts dialogueact dialogueacts",),

@@ -78,7 +78,8 @@ def from_text(text: str, source: str, is_header: HeaderTest) -> Sheet:
     first = body[: body.find("\n")]
     padded = f"{delimiter} " in first  # typed by hand, with a space after each comma
     header = next(csv.reader([first], delimiter=delimiter), [])
-    if not padded and (columns := _regular(body, delimiter, len(header))):
+    doubtful = padded or (delimiter == "\t" and '"' in body)
+    if not doubtful and (columns := _regular(body, delimiter, len(header))):
         sheet = sheets.from_columns(header, columns, top, source)
     else:
         rows = _rows(body, delimiter, padded, top, source)
@@ -88,18 +89,21 @@ def from_text(text: str, source: str, is_header: HeaderTest) -> Sheet:
 
 
 def _rows(body: str, delimiter: str, padded: bool, top: int, source: str) -> list[list[str]]:
+    # Tab-separated text often has no quoting at all. It shows by a whole row on every line.
+    plain = [line.split("\t") for line in lines(body.removesuffix("\n")) if delimiter == "\t"]
+    unquoted = len({len(row) for row in plain if row != [""]}) == 1
     rows: list[list[str]] = []
     try:
         file = io.StringIO(body, newline="\n")
         rows.extend(csv.reader(file, delimiter=delimiter, skipinitialspace=padded, strict=True))
     except csv.Error as error:
-        plain = [line.split("\t") for line in body.removesuffix("\n").split("\n")]
-        if delimiter != "\t" or len({len(row) for row in plain if row != [""]}) > 1:
+        if not unquoted:
             raise ReadError(
                 f"{source}, row {top + len(rows) + 1}: a quotation mark is never closed ({error})."
                 ' If the file was cut short, export it again; inside quotes, write " as "".'
             ) from error
-        rows = plain  # tab-separated text often has no quoting at all
+    if unquoted and len(rows) < len(plain):
+        return plain
     if len(rows) > 1 and not body.endswith("\n") and 0 < len(rows[-1]) < len(rows[-2]):
         raise ReadError(
             f"{source}, row {top + len(rows)}: the file ends in the middle of a row, at "

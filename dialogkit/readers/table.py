@@ -116,6 +116,12 @@ def _order(sheet: Sheet, layout: Layout, dialog: np.ndarray, turn: str | None) -
     # A column that never changes within a dialog, such as the day it was opened, orders nothing.
     names = [name for name in names if len(per_dialog(sheet.columns[name], dialog)[1])]
     if not names:
+        for name, column in sheet.columns.items():
+            # "Order" may as well be a purchase. It numbers turns if no dialog repeats a value.
+            if folded(name) in ("order", "step") and "turn" not in layout.given:
+                numbers = all(as_text(value).isdigit() for value in column.cells)
+                if numbers and not pd.DataFrame(np.c_[dialog, column.codes]).duplicated().any():
+                    return order.by_number(sheet, name, dialog)
         return np.argsort(dialog, kind="stable")
     date = next((name for name in names[1:] if folded(name) == "date"), None)
     return order.by_time(sheet, names[0], dialog, date)

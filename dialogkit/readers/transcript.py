@@ -16,11 +16,13 @@ _LINE = re.compile(
 )
 _HEADING = re.compile(r"[-=*_#]{3}|#+ |(dialog|dialogue|conversation|chat|ticket) #?\d\S*$", re.I)
 # What people write before a colon inside a message.
-_LABELS = frozenset(
-    "account address answer code date edit email error eg example fyi id link name nb note number "  # noqa: SIM905
-    "option order phone price ps re reason ref reference status step subject time tip title total "
-    "update url warning".split()
+_NO_NAMES = (
+    "account address amount answer attachment caution code date details edit eg email error "
+    "example fyi hint id important link name nb note number option order phone price ps question "
+    "re reason ref reference result status step subject summary time tip title total update url "
+    "warning"
 )
+_LABELS = frozenset(_NO_NAMES.split())
 
 
 def drafts(text: str, source: str, options: Options, name: str | None = None) -> list[Draft]:
@@ -97,7 +99,7 @@ def _speakers(matches: Iterable[re.Match[str] | None], options: Options) -> set[
 
     def is_name(name: str) -> bool:
         words = name.split()
-        if folded(words[0]) in _LABELS or len(words) > 3:
+        if _LABELS.intersection(map(folded, words)) or len(words) > 3:
             return False
         capitals = not any(word[0].islower() for word in words)
         if not two_sided:
