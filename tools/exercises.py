@@ -26,7 +26,8 @@ def is_exercise(cell: Any) -> bool:
 
 def blanked(source: str) -> str:
     """A cell's source as the student gets it."""
-    source = re.sub(r"# BEGIN SOLUTION.*?# END SOLUTION", "...", source, flags=re.DOTALL)
+    blank = r"\1# Your code here.\n\1..."
+    source = re.sub(r"( *)# BEGIN SOLUTION.*?# END SOLUTION", blank, source, flags=re.DOTALL)
     return re.sub(r"= .*  # SOLUTION", "= ...", source)
 
 
