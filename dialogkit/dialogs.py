@@ -240,6 +240,11 @@ def as_dialogs(items: Iterable[Dialog]) -> list[Dialog]:
     return dialogs
 
 
+def by_dialog(rows: np.ndarray, dialogs: Iterable[Dialog]) -> list[np.ndarray]:
+    """An array with a row for each turn of the dialogs, cut into one part for each dialog."""
+    return np.split(rows, np.cumsum([len(dialog) for dialog in dialogs])[:-1])
+
+
 def sample(
     dialogs: Sequence[Dialog], most: float = math.inf, turns: float = math.inf, seed: int = 0
 ) -> list[Dialog]:

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from dialogkit.dialogs import Corpus, Dialog, Turn
-from dialogkit.display.style import BLUE, GREEN, GREY, ORANGE, RED
+from dialogkit.display.style import BLUE, GREEN, GREY, ORANGE, RED, ROLE_COLOURS
 from dialogkit.similarity.edit import Alignment
 
 _CELL = "text-align:left;vertical-align:top;padding:3px 8px;border:none;line-height:1.35"
@@ -63,7 +63,7 @@ def turn(item: Any, acts: bool = False) -> str:
         return '<i style="opacity:.7">(gap)</i>'
     if not isinstance(item, Turn):
         return text(item)
-    colour = {"customer": BLUE, "agent": ORANGE}.get(item.role, GREY)
+    colour = ROLE_COLOURS.get(item.role, GREY)
     labels = f" <small>[{text(', '.join(item.acts))}]</small>" if acts and item.acts else ""
     return (
         f'<div dir="auto" style="{tint(colour)};border-left:3px solid {colour};padding:2px 6px;'

@@ -5,7 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from dialogkit.display.style import BLUE, COLOURS, GREY, HEAT, MARKERS, ORANGE, RED, axes, label
+from dialogkit.display.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    HEAT,
+    MARKERS,
+    ORANGE,
+    RED,
+    ROLE_COLOURS,
+    axes,
+    label,
+)
 from dialogkit.similarity.edit import Alignment
 
 _MOST_NUMBERS = 600  # cells; a larger heat map is colours alone
@@ -66,7 +77,7 @@ def alignment(shown: Alignment, ax: Any = None, title: str = "") -> Any:
     for row, (pair, step) in enumerate(zip(shown.pairs(), shown.steps, strict=True)):
         for turn, x, side in zip(pair, (-0.1, 0.1), ("right", "left"), strict=True):
             if turn is not None:
-                colour = {"customer": BLUE, "agent": ORANGE}.get(turn.role, GREY)
+                colour = ROLE_COLOURS.get(turn.role, GREY)
                 box = {"boxstyle": "round", "facecolor": colour + "30", "edgecolor": colour}
                 said = label(f"{turn.role}: {turn.text}", 58)
                 ax.text(x, row, said, ha=side, va="center", size=9, bbox=box, parse_math=False)

@@ -9,6 +9,7 @@ PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#7F7F7F"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, YELLOW)
 MARKERS = "osD^vPX*"
 HEAT = "Blues"
+ROLE_COLOURS = {"customer": BLUE, "agent": ORANGE}  # any other role is grey
 
 _WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
 _EMOJI_FONTS = ("Noto Emoji", "Segoe UI Emoji", "Symbola")

@@ -43,8 +43,7 @@ class Clustering:
         k = len(self.medoids)
         return (
             f"<Clustering: {counted(len(self.corpus), 'dialog')} in {counted(k, 'cluster')}; "
-            f"silhouette "
-            f"{self.silhouettes[k]:.2f}, stability {self.stability:.2f}>"
+            f"silhouette {self.silhouettes[k]:.2f}, stability {self.stability:.2f}>"
         )
 
     def members(self, number: int) -> Corpus:

@@ -73,8 +73,7 @@ def consensus(
         share, leave, end = np.array([np.sum(step >= 0), len(off), ends]) / len(drawn)
         rows.append((shown.role, shown.text, share, leave, branch, end))
     numbers = pd.RangeIndex(1, len(usual) + 1, name="step")
-    names = ["role", "text", "share", "branch_share", "branch", "end_share"]
-    steps = pd.DataFrame(rows, numbers, names, object).astype(
-        dict.fromkeys(names[2:4] + names[5:], float)
-    )
+    kinds = {"role": object, "text": object, "share": float}
+    kinds |= {"branch_share": float, "branch": object, "end_share": float}
+    steps = pd.DataFrame(rows, numbers, list(kinds), object).astype(kinds)
     return Consensus(steps, pd.DataFrame(taken, [d.id for d in drawn], numbers), corpus.name)

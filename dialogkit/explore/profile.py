@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dialogkit.dialogs import Dialog, Turn, sample
+from dialogkit.dialogs import Dialog, Turn, by_dialog, sample
 from dialogkit.similarity.measure import EditMeasure
 
 SAME_STEP = 1.6  # unrelated turns cost about alpha, and would otherwise drift into one column
@@ -36,7 +36,7 @@ class Profile:
             some = dialogs[start : start + _AT_ONCE]
             gains = _gains(measure, [turn for dialog in some for turn in dialog], turns)
             gains = np.add.reduceat(gains, counts.cumsum() - counts, axis=1) * self.sizes / counts
-            found += map(_best_path, np.split(gains, np.cumsum([len(d) for d in some])[:-1]))
+            found += map(_best_path, by_dialog(gains, some))
         return found
 
 
@@ -45,7 +45,7 @@ def build(dialogs: Sequence[Dialog], measure: EditMeasure, seed: int = 0) -> Pro
     dialogs = sample(dialogs, _BUILDERS, _BUILDER_TURNS, seed)
     turns = [turn for dialog in dialogs for turn in dialog]
     gains = _gains(measure, turns, turns)
-    owned = np.split(np.arange(len(turns)), np.cumsum([len(dialog) for dialog in dialogs])[:-1])
+    owned = by_dialog(np.arange(len(turns)), dialogs)
     central = np.argsort(measure.pairwise(dialogs).sum(axis=1), kind="stable")
 
     column = np.full(len(turns), -1.0)  # only the order of these numbers matters

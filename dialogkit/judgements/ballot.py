@@ -12,8 +12,8 @@ from dialogkit._support import check_choice
 from dialogkit.dialogs import Corpus, Dialog
 from dialogkit.judgements.triplets import IDS, check_ids
 from dialogkit.judgements.votefiles import read_votes, stamp, write_votes
-from dialogkit.judgements.votes import UNDECIDED, Vote, Votes, person
-from dialogkit.readers.source import PathName
+from dialogkit.judgements.votes import UNDECIDED, Vote, Votes
+from dialogkit.readers.source import PathName, caseless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ class Ballot:
         self, triplets: pd.DataFrame, corpus: Corpus, rater: str, folder: PathName = "votes"
     ) -> None:
         check_ids(triplets, corpus)
-        if not (slug := re.sub(r"[\W_]+", "-", person(rater)).strip("-")[:50]):
+        if not (slug := re.sub(r"[\W_]+", "-", caseless(rater)).strip("-")[:50]):
             raise ValueError("Type your name first, with at least one letter or digit.")
         self.corpus, self.rater = corpus, rater.strip()
         self.path = Path(folder).absolute() / f"{slug}.csv"
@@ -43,7 +43,7 @@ class Ballot:
 
     def cast(self) -> list[Vote]:
         """This rater's votes on these triplets, oldest first."""
-        mine = (vote for vote in self._stored() if person(vote.rater) == person(self.rater))
+        mine = (vote for vote in self._stored() if caseless(vote.rater) == caseless(self.rater))
         return sorted((v for v in mine if v.triplet in self._blanks), key=lambda vote: vote.time)
 
     def current(self) -> Shown | None:
@@ -51,7 +51,7 @@ class Ballot:
         done = {vote.triplet for vote in self.cast()}
         for triplet, (anchor, left, right, *_) in self._blanks.items():
             if triplet not in done:
-                if Random(ascii((person(self.rater), anchor, left, right))).random() < 0.5:
+                if Random(ascii((caseless(self.rater), anchor, left, right))).random() < 0.5:
                     left, right = right, left
                 return self.corpus[left], self.corpus[anchor], self.corpus[right]
         return None
@@ -63,26 +63,22 @@ class Ballot:
         blank = self._blanks[anchor, frozenset((left, right))]
         choice = blank[1:3].index(left if side == "left" else right) + 1 if side else UNDECIDED
         vote = blank._replace(choice=choice, time=stamp(datetime.now(UTC)))
-        self._store([v for v in self._stored() if not self._same(v, vote)] + [vote])
+        self._store([v for v in self._stored() if v.key != vote.key] + [vote])
 
     def undo(self) -> None:
         """Withdraw the latest vote, if there is one."""
         if cast := self.cast():
-            self._store([vote for vote in self._stored() if not self._same(vote, cast[-1])])
+            self._store([vote for vote in self._stored() if vote.key != cast[-1].key])
 
     def restore(self, path: PathName) -> None:
         """Merge in a file that this rater downloaded earlier."""
         votes = read_votes(path).rows
-        if others := {v.rater for v in votes if person(v.rater) != person(self.rater)}:
+        if others := {v.rater for v in votes if caseless(v.rater) != caseless(self.rater)}:
             raise ValueError(
                 f"That file holds votes by {sorted(others)}, and you are {self.rater!r}. "
                 "Type the name that is in the file, then upload it again."
             )
         self._store([*self._stored(), *votes])
-
-    @staticmethod
-    def _same(a: Vote, b: Vote) -> bool:
-        return (a.triplet, person(a.rater)) == (b.triplet, person(b.rater))
 
     def _stored(self) -> tuple[Vote, ...]:
         return read_votes(self.path).rows if self.path.exists() else ()

@@ -11,8 +11,8 @@ import numpy as np
 from dialogkit.dialogs import Corpus
 from dialogkit.judgements.triplets import picks
 from dialogkit.judgements.votefiles import read_votes
-from dialogkit.judgements.votes import Votes, person
-from dialogkit.readers.source import PathName
+from dialogkit.judgements.votes import Votes
+from dialogkit.readers.source import PathName, caseless
 from dialogkit.similarity import ConvED, FlowED, Measure, correlate
 from dialogkit.similarity.measure import prepared
 
@@ -79,7 +79,7 @@ def rater_agreement(votes: Votes) -> pd.DataFrame:
         tally = Counter(vote.chosen for vote in panel if vote.choice)
         for vote in panel:
             pairs = (tally.total() - 1, tally[vote.chosen] - 1) if vote.choice else (0, 0)
-            name = names.setdefault(person(vote.rater), vote.rater)
+            name = names.setdefault(caseless(vote.rater), vote.rater)
             rows.append((name, 1, int(not vote.choice), *pairs))
     table = pd.DataFrame(rows, columns=["rater", "votes", "undecided", "pairs", "alike"])
     table = table.groupby("rater").sum()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dialogkit._support import counted
 from dialogkit.judgements.triplets import IDS
+from dialogkit.readers.source import caseless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,14 +36,14 @@ class Vote(NamedTuple):
         return self.anchor, frozenset(self[1:3])
 
     @property
+    def key(self) -> tuple[Key, str]:
+        """Equal for two versions of one rater's vote on one triplet."""
+        return self.triplet, caseless(self.rater)
+
+    @property
     def chosen(self) -> str | None:
         """The id of the candidate that got the vote."""
         return (None, self.candidate_1, self.candidate_2)[self.choice]
-
-
-def person(rater: str) -> str:
-    """A rater's name without its case and spacing: "ana " and "Ana" are one rater."""
-    return " ".join(unicodedata.normalize("NFKC", rater).casefold().split())
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,7 +59,7 @@ class Votes:
         """Keep each rater's latest vote on each triplet."""
         versions: dict[tuple[Key, str], list[Vote]] = {}
         for vote in votes:
-            versions.setdefault((vote.triplet, person(vote.rater)), []).append(vote)
+            versions.setdefault(vote.key, []).append(vote)
         kept, notes = [], Counter[str]()
         for found in versions.values():
             latest = max(found, key=lambda vote: (vote.time, vote.confidence))
@@ -78,7 +78,7 @@ class Votes:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        raters = len({person(vote.rater) for vote in self.rows})
+        raters = len({caseless(vote.rater) for vote in self.rows})
         parts = [f"{counted(len(self), 'vote')} by {counted(raters, 'rater')}"]
         parts[0] += f" on {counted(len(self.by_triplet()), 'triplet')}"
         parts += [f"{what}: {count:,}" for what, count in self.notes.items()]

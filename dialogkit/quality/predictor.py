@@ -11,7 +11,7 @@ import numpy as np
 
 from dialogkit import encoders
 from dialogkit._support import check_choice, check_count
-from dialogkit.dialogs import Corpus, Dialog
+from dialogkit.dialogs import Corpus, Dialog, by_dialog
 from dialogkit.quality import storage
 from dialogkit.quality.metrics import nmd, rsnod
 from dialogkit.quality.model import Model
@@ -138,7 +138,7 @@ class Predictor(Model):
         for start in range(0, len(dialogs), _AT_ONCE):
             some = dialogs[start : start + _AT_ONCE]
             vectors = self.encoder([turn.text for dialog in some for turn in dialog])
-            parts = np.split(vectors, np.cumsum([len(dialog) for dialog in some])[:-1])
+            parts = by_dialog(vectors, some)
             yield np.array(
                 [
                     np.concatenate([(_pooling(dialog) @ part).ravel(), _shape(dialog)])

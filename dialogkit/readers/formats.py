@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
@@ -20,7 +19,7 @@ from dialogkit.readers.msdialog import read_msdialog
 from dialogkit.readers.ntcir import read_stc3
 from dialogkit.readers.options import Draft, Options, Ratings
 from dialogkit.readers.sgd import read_sgd
-from dialogkit.readers.source import PathName, ReadError, folded, json_values, read_text
+from dialogkit.readers.source import PathName, ReadError, folded, json_values, numbered, read_text
 from dialogkit.readers.uss import read_uss
 
 if TYPE_CHECKING:
@@ -167,14 +166,11 @@ def _json(records: list[tuple[str, Any]], source: str, layout: Layout, options: 
 
 def _chats(drafts: Iterable[Draft], source: str, options: Options) -> Corpus:
     """A log may use an id twice. Both dialogs are kept, the second as "id (2)"."""
-    seen: Counter[str] = Counter()
-    found = []
-    for draft in drafts:
-        seen[draft.id] += 1
-        if seen[draft.id] > 1:
+    found = list(drafts)
+    for k, name in enumerate(numbered([draft.id for draft in found])):
+        if name != found[k].id:
             options.notes["repeated ids, numbered"] += 1
-            draft = draft._replace(id=f"{draft.id} ({seen[draft.id]})")
-        found.append(draft)
+            found[k] = found[k]._replace(id=name)
     return options.corpus(found, source)
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dialogkit.dialogs import Corpus, Dialog, Turn, check_speakers
-from dialogkit.readers.source import ReadError, folded, located, usual_role
+from dialogkit.readers.source import ReadError, caseless, folded, located, usual_role
 
 RATING = "rating:"  # in front of a score's name, in the columns of `to_frame`
 Ratings = str | Iterable[str] | Mapping[str, Sequence[str]]
@@ -38,12 +37,12 @@ class Options:
         ratings: Ratings | None = None,
         scale: Iterable[float] | None = None,
     ) -> None:
-        pairs = roles.items() if isinstance(roles, Mapping) else [] if roles is None else [(0, 0)]
-        if not all(isinstance(role, str) for _, role in pairs):
+        given = {} if roles is None else roles
+        if not (isinstance(given, Mapping) and all(isinstance(r, str) for r in given.values())):
             raise TypeError(
                 'roles= maps each speaker to a role: {"Dana": "agent", "*": "customer"}.'
             )
-        self.roles = {_key(speaker): usual_role(str(role)) for speaker, role in pairs}
+        self.roles = {_key(speaker): usual_role(role) for speaker, role in given.items()}
         self.keep_names = roles is not None and not roles
         self.ratings = None if ratings is None else _by_score(ratings)
         self.scale = Corpus([], scale=scale).scale
@@ -148,8 +147,7 @@ def _numbers(cell: str, decimal_comma: bool) -> tuple[float, ...]:
 
 
 def _key(speaker: object) -> str:
-    name = unicodedata.normalize("NFKC", str(speaker)).casefold()
-    return " ".join(name.split()).strip(".:")
+    return caseless(str(speaker)).strip(".:")
 
 
 def _by_score(ratings: Ratings) -> dict[str, list[str]]:

@@ -8,7 +8,6 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from dialogkit.readers.sheets import Column, Sheet, as_text
-from dialogkit.readers.source import ReadError
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?(\s*[ap]m)?", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:[a-z]+[ _-]?|#)?(-?\d+(?:[.,]\d*)?(?:e\+?\d+)?)", re.IGNORECASE)
@@ -52,12 +51,11 @@ def by_time(sheet: Sheet, name: str, dialog: np.ndarray, date: str | None = None
 
 
 def _distinct(column: Column) -> tuple[np.ndarray, np.ndarray]:
-    """The codes, and the texts that they stand for. A value of a dropped row becomes blank."""
+    """The codes, and the texts that they stand for."""
     values = (
         column.values if set(map(type, column.values)) == {str} else map(as_text, column.values)
     )
     texts = np.fromiter(map(str.strip, values), object, len(column.values))
-    texts[np.bincount(column.codes, minlength=len(texts)) == 0] = ""
     return column.codes, texts
 
 
@@ -96,9 +94,10 @@ def _refuse_unread(
 ) -> None:  # fmt: skip
     if not _complete(values, texts):
         row = int((np.isnan(values) & (texts != ""))[codes].argmax())
-        raise ReadError(
-            f"{sheet.source}, row {sheet.rows[row]}: {texts[codes[row]]!r:.40} under {name!r} is "
-            f"not {kind}. Correct it, or ignore that column: columns={remedy}."
+        raise sheet.error(
+            row,
+            f"{texts[codes[row]]!r:.40} under {name!r} is not {kind}. "
+            f"Correct it, or ignore that column: columns={remedy}.",
         )
 
 

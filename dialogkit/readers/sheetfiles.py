@@ -90,7 +90,8 @@ def from_text(text: str, source: str, is_header: HeaderTest) -> Sheet:
 
 def _rows(body: str, delimiter: str, padded: bool, top: int, source: str) -> list[list[str]]:
     # Tab-separated text often has no quoting at all. It shows by a whole row on every line.
-    plain = [line.split("\t") for line in lines(body.removesuffix("\n")) if delimiter == "\t"]
+    tabbed = body.removesuffix("\n").split("\n") if delimiter == "\t" else []
+    plain = [line.split("\t") for line in tabbed]
     unquoted = len({len(row) for row in plain if row != [""]}) == 1
     rows: list[list[str]] = []
     try:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dialogkit.readers.source import ReadError, folded
+from dialogkit.readers.source import ReadError, folded, numbered
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +54,11 @@ class Column:
         """Those rows."""
         return Column(self.codes[rows], self.values)
 
+    def without(self, mask: np.ndarray) -> Column:
+        """The other rows, and only the values that they hold."""
+        used, codes = np.unique(self.codes[~mask], return_inverse=True)
+        return Column(codes, self.values[used])
+
     def map(self, function: Callable[[Any], Any]) -> Column:
         """The function of each cell."""
         results = Column.of(list(map(function, self.values)))
@@ -73,7 +78,7 @@ class Sheet:
     def drop(self, mask: np.ndarray, why: str) -> None:
         """Leave out the marked rows, and count them."""
         if mask.any():
-            self.columns = {name: column.take(~mask) for name, column in self.columns.items()}
+            self.columns = {name: column.without(mask) for name, column in self.columns.items()}
             self.rows = self.rows[~mask]
             self.notes[why] += int(mask.sum())
 
@@ -114,7 +119,7 @@ def from_columns(
 ) -> Sheet:
     """Drops blank rows, and the header where it comes again because two exports were joined."""
     count = len(columns[0].codes) if columns else 0
-    named = dict(zip(_distinct(header), columns, strict=True))
+    named = dict(zip(numbered(str(name).strip() for name in header), columns, strict=True))
     sheet = Sheet(source, named, np.arange(count) + top + first_row)
     sheet.notes["lines above the header"] = top
     repeated, blank = np.ones(count, bool), np.ones(count, bool)
@@ -147,16 +152,6 @@ def _tupled(cell: Any) -> Any:
         return {key: _tupled(value) for key, value in cell.items()}
     cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
     return tuple(map(_tupled, cell)) if isinstance(cell, list) else cell
-
-
-def _distinct(names: Iterable[object]) -> list[str]:
-    """Names without outer spaces. A repeated one is numbered, so that no column is lost."""
-    seen: Counter[str] = Counter()
-    found = []
-    for name in (str(name).strip() for name in names):
-        seen[name] += 1
-        found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return found
 
 
 def as_text(cell: object) -> str:

@@ -4,7 +4,8 @@ import codecs
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -34,6 +35,19 @@ def folded(name: object) -> str:
     'ticketid'
     """
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def caseless(name: str) -> str:
+    """A name without its case and spacing, but with its punctuation: "ana " and "Ana" are one."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """The names, with a repeated one as "name (2)", so that nothing is lost under it."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
 def usual_role(name: str) -> str:

@@ -29,8 +29,7 @@ def read_table(sheet: Sheet, layout: Layout, options: Options) -> Corpus:
 
     others = [name for name in columns if name not in (key, role, text, acts, turn)]
     metas, extras = metadata(sheet, others, dialog, rows, options)
-    spoken = np.bincount(columns[role].codes[rows], minlength=len(columns[role].values)) > 0
-    roles = Column(columns[role].codes[rows], columns[role].values * spoken).map(options.role)
+    roles = columns[role].take(rows).map(options.role)
     labels = _acts(columns[acts]).take(rows).cells.tolist() if acts else [()] * len(rows)
     turns = make_turns(
         roles.cells.tolist(), columns[text].take(rows).cells.tolist(), labels, extras
@@ -117,14 +116,20 @@ def _order(sheet: Sheet, layout: Layout, dialog: np.ndarray, turn: str | None) -
     names = [name for name in names if len(per_dialog(sheet.columns[name], dialog)[1])]
     if not names:
         for name, column in sheet.columns.items():
-            # "Order" may as well be a purchase. It numbers turns if no dialog repeats a value.
-            if folded(name) in ("order", "step") and "turn" not in layout.given:
-                numbers = all(as_text(value).isdigit() for value in column.cells)
-                if numbers and not pd.DataFrame(np.c_[dialog, column.codes]).duplicated().any():
-                    return order.by_number(sheet, name, dialog)
+            if "turn" not in layout.given and _numbers_turns(name, column, dialog):
+                return order.by_number(sheet, name, dialog)
         return np.argsort(dialog, kind="stable")
     date = next((name for name in names[1:] if folded(name) == "date"), None)
     return order.by_time(sheet, names[0], dialog, date)
+
+
+def _numbers_turns(name: str, column: Column, dialog: np.ndarray) -> bool:
+    """A column "Order" may as well be a purchase. It numbers turns if no dialog repeats a value."""
+    return (
+        folded(name) in ("order", "step")
+        and all(as_text(value).isdigit() for value in column.values)
+        and not pd.DataFrame(np.c_[dialog, column.codes]).duplicated().any()
+    )
 
 
 def _acts(column: Column) -> Column:

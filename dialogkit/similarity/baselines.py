@@ -10,7 +10,7 @@ import numpy as np
 
 from dialogkit import encoders
 from dialogkit._support import check_count, require
-from dialogkit.dialogs import Dialog, as_dialogs
+from dialogkit.dialogs import Dialog, as_dialogs, by_dialog
 from dialogkit.similarity.measure import Measure
 
 _AT_ONCE = 500  # dialogs whose turn vectors are in memory together
@@ -50,8 +50,7 @@ class AvgSemDist(_VectorMeasure):
         for start in range(0, len(dialogs), _AT_ONCE):
             some = dialogs[start : start + _AT_ONCE]
             turns = self.encoder([turn.text for dialog in some for turn in dialog])
-            parts = np.split(turns, np.cumsum([len(dialog) for dialog in some])[:-1])
-            sums += [part.sum(axis=0, dtype=float) for part in parts]
+            sums += [part.sum(axis=0, dtype=float) for part in by_dialog(turns, some)]
         return np.array(sums)
 
 
