@@ -1,6 +1,8 @@
+import sqlite3
 import subprocess
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -50,9 +52,23 @@ def test_functions_of_one_name_never_share_vectors():
     up, right = (lambda texts, v=v: [v] * len(texts) for v in ([0, 1], [1, 0]))
     assert [encoders.get(f)(["x"]).tolist() for f in (up, right)] == [[[0, 1]], [[1, 0]]]
     counting = Counting()
+    encoder = encoders.get(counting)
     for _ in range(2):
-        encoders.get(counting)(["x"])
+        encoder(["x"])
     assert counting.seen == ["x"]
+
+
+@pytest.mark.parametrize("damage", [b"", None, np.full(5, np.nan, "f4").tobytes(), "flip"])
+def test_a_damaged_vector_is_encoded_again(cold, damage):
+    encoder, again = Encoder(toy, "toy"), Counting()
+    expected = encoder(["a", "b"])
+    with closing(sqlite3.connect(encoder.cache.path)) as db, db:
+        key, stored = db.execute("SELECT key, vector FROM vectors").fetchone()
+        damage = stored[:3] + bytes([stored[3] ^ 128]) + stored[4:] if damage == "flip" else damage
+        db.execute("UPDATE vectors SET vector = ? WHERE key = ?", (damage, key))
+    for _ in range(2):
+        np.testing.assert_array_equal(Encoder(again, "toy")(["a", "b"]), expected)
+    assert len(again.seen) == 1
 
 
 @pytest.mark.parametrize("result", [[[1.0]], [1.0, 2.0], [[1.0], [np.nan]], "no"])

@@ -1,10 +1,12 @@
 """Vectors on disk, keyed by a digest of the text: one SQLite file for each model.
 
 SQLite's transactions are what lets the cache survive an interrupted run and two kernels at once.
+Each vector ends in a checksum, so a damaged one counts as absent and is encoded again.
 """
 
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +21,6 @@ class VectorCache:
         self.path = path
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
-
-    def __reduce__(self) -> tuple[type, tuple[Path | None]]:
-        return VectorCache, (self.path,)
 
     def __del__(self) -> None:
         if self._connection is not None:
@@ -46,17 +45,24 @@ class VectorCache:
             ) from error
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        """The stored vectors of those keys that have one."""
+        """The stored vectors of those keys that have a sound one."""
         found: dict[bytes, bytes] = {}
         with self._transaction() as db:
             for start in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[start : start + _KEYS_PER_QUERY]
                 marks = ",".join("?" * len(some))
                 rows = db.execute(f"SELECT key, vector FROM vectors WHERE key IN ({marks})", some)
-                found.update(rows)
+                for key, stored in rows:
+                    if isinstance(stored, bytes) and stored[-4:] == _checksum(key, stored[:-4]):
+                        found[key] = stored[:-4]
         return found
 
     def put(self, vectors: dict[bytes, bytes]) -> None:
         """Store all of these, or none."""
+        rows = ((key, vector + _checksum(key, vector)) for key, vector in vectors.items())
         with self._transaction() as db:
-            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+
+def _checksum(key: bytes, vector: bytes) -> bytes:
+    return zlib.crc32(vector, zlib.crc32(key)).to_bytes(4, "little")

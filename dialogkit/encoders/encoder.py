@@ -3,7 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from hashlib import blake2b
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,9 +24,13 @@ _SAVE_SECONDS = 1.0  # a process that is killed outright loses at most this much
 class Encoder:
     """Turns texts into unit vectors, and encodes each distinct text once.
 
-    With a `name`, the vectors are kept on disk under that name for later runs, so change the name
-    whenever the function changes. Without one they last as long as the encoder does.
+    function: from a list of texts to an array with one row for each.
+    name: keeps the vectors on disk for later runs, so change the name whenever the function
+        changes. Without one they last as long as this object does.
+    english_only: makes `check` refuse other languages.
+
     A blank text has the zero vector, which is at cosine distance 1 from every other text.
+    A pickle holds these three arguments, and no text or vector.
 
     >>> vowels = Encoder(lambda texts: [[t.count("a"), t.count("e")] for t in texts])
     >>> vowels(["banana", "tree", " "]).tolist()
@@ -44,11 +50,17 @@ class Encoder:
             file = f"{readable}-{_digest(name).hex()[:12]}.sqlite"
             self.cache = VectorCache(cache_folder("vectors") / file)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Encoder, english_only=self.english_only), (self.function, self.name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # a copy of a measure shares its vectors, and its model
+
     def __repr__(self) -> str:
         return f"<Encoder {self.name or getattr(self.function, '__name__', 'function')}>"
 
     def check(self, texts: Sequence[str]) -> None:
-        """Refuse texts that are mostly in a language that this encoder cannot read."""
+        """Refuse `texts` that are mostly in a language that this encoder cannot read."""
         if self.english_only and (language := other_language(texts)):
             raise ValueError(
                 f"Most of this text is not English (its language code looks like {language!r}), "
@@ -56,13 +68,18 @@ class Encoder:
                 'pip install ".[multilingual]", or encoder="ngrams", which needs nothing.'
             )
 
+    def afresh(self, texts: list[str]) -> np.ndarray:
+        """Returns the unit vectors of `texts` from the function itself, never from a cache."""
+        return _unit_vectors(self.function, texts)
+
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """A float32 array of shape (texts, dimensions)."""
+        """Returns the vectors of `texts`: a float32 array of shape (texts, dimensions)."""
         if isinstance(texts, str):
             raise TypeError("An encoder takes a list of texts. Put the one text in a list.")
         distinct = [text for text in dict.fromkeys(texts) if text.strip()]
         if not distinct:  # nothing to encode, but the result still needs its width
             return np.zeros((len(texts), self(["hello"]).shape[1]), np.float32)
+        # Look in memory, then on disk, and encode what is in neither.
         recent = self._recent
         found = {text: recent[text] for text in distinct if text in recent}
         if keys := {text: _digest(text) for text in distinct if text not in found}:
@@ -77,6 +94,7 @@ class Encoder:
                 "Its width must not depend on the batch; if the model changed, change its name."
             )
         blank = bytes(sizes.pop())
+        # Remember these vectors too, or if that is too many, these alone.
         if (len(recent) + len(keys)) * len(blank) <= _RECENT_BYTES:
             recent.update(found)
         elif len(found) * len(blank) <= _RECENT_BYTES:
@@ -110,7 +128,7 @@ class Encoder:
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """Each row scaled to length 1. A zero row stays zero."""
+    """Returns `vectors` with each row scaled to length 1. A zero row stays zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
 

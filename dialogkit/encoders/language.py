@@ -20,7 +20,7 @@ _COMMON = frozenset(
 
 
 def other_language(texts: Sequence[str]) -> str | None:
-    """The code of the commonest other language, if most of the text is not English.
+    """Returns the commonest other language's code if `texts` are mostly not English, or None.
 
     >>> other_language(["Mein Drucker druckt seit gestern nicht mehr, können Sie mir helfen?"] * 2)
     'de'
@@ -57,13 +57,15 @@ def _identify(prose: str) -> str:
 
 
 def printable(text: str) -> str:
-    """The text with any half of a broken emoji, which UTF-8 cannot hold, spelled out."""
+    """Returns `text` with any half of a broken emoji, which UTF-8 cannot hold, spelled out."""
     return text.encode("utf-8", "backslashreplace").decode()
 
 
 def words(text: str, lower: bool = True, lexicon: Container[str] = ()) -> list[str]:
-    """Words and signs. In scripts written without spaces, each character is a word, except that
-    the longest runs found in `lexicon` stay together.
+    """Returns the words and signs of `text`, in lower case unless `lower` is False.
+
+    In scripts written without spaces, each character is a word, except that the longest runs found
+    in `lexicon` stay together.
 
     >>> words("Wi-Fi 坏了!"), words("手机坏了", lexicon={"手机"})
     (['wi', '-', 'fi', '坏', '了', '!'], ['手机', '坏', '了'])

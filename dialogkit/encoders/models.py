@@ -13,6 +13,7 @@ from dialogkit.encoders.encoder import unit
 
 USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 
 
 def ngrams(texts: list[str], width: int = 1024) -> np.ndarray:
@@ -83,4 +84,5 @@ def multilingual(texts: list[str]) -> np.ndarray:
 
 @cache
 def _multilingual_model() -> Any:
-    return require("sentence_transformers", "multilingual").SentenceTransformer(MULTILINGUAL)
+    library = require("sentence_transformers", "multilingual")
+    return library.SentenceTransformer(MULTILINGUAL, revision=MULTILINGUAL_REVISION)
