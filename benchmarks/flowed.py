@@ -6,6 +6,7 @@ correlation here, and on the model-labelled triplets, which are therefore develo
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
@@ -65,11 +66,11 @@ class CheapSmallTalk(dk.FlowED):
 class HeavyEnding(dk.FlowED):
     """A dialog's last three turns count twice."""
 
-    def _pairwise(self, rows: list[dk.Dialog], columns: list[dk.Dialog] | None) -> np.ndarray:
+    def pairwise(self, corpus: Any, other: Any = None) -> np.ndarray:
         a, b = (
-            [dk.Dialog(d.id, d.turns + d.turns[-3:]) for d in x] for x in (rows, columns or rows)
+            [dk.Dialog(d.id, d.turns + d.turns[-3:]) for d in x] for x in (corpus, other or corpus)
         )
-        return super()._pairwise(a, b)
+        return super().pairwise(a, b)
 
 
 ideas = {

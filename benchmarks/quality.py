@@ -14,8 +14,8 @@ MODELS = {
     "training mean": quality.TrainingMean(),
     "best constant for NMD": quality.BestConstant("NMD"),
     "best constant for RSNOD": quality.BestConstant("RSNOD"),
-    "Predictor, not sharpened": quality.Predictor(sharpen=False),
     "Predictor": quality.Predictor(),
+    "Predictor, sharpened": quality.Predictor(sharpen=True),
 }
 
 
@@ -36,7 +36,7 @@ for name in ("uss-multiwoz", "uss-sgd", "uss-redial", "uss-ccpe"):
     table = five_folds(dk.datasets.load(name))
     print(table.round(4))
     for metric, target in ("NMD", 0.082), ("RSNOD", 0.168):
-        error = table[metric]["Predictor"]
+        error = table[metric]["Predictor, sharpened"]
         report(f"{metric} / the training mean's", error / table[metric]["training mean"], at_most=1)
         if name == "uss-multiwoz":
             report(metric, error, at_most=target)

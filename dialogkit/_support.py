@@ -1,12 +1,17 @@
-"""What every part needs: folders, progress bars, optional imports and argument checks."""
+"""What every part needs: folders and files, progress bars, optional imports, argument checks."""
 
 import importlib
 import os
+import unicodedata
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from uuid import uuid4
+
+PathName = str | os.PathLike[str]
 
 
 def cache_folder(*parts: str) -> Path:
@@ -30,6 +35,28 @@ def bundled(*parts: str) -> Path:
     package = Path(__file__).resolve().parent
     root = package if (package / "data").is_dir() else package.parent
     return root.joinpath("data", *parts)
+
+
+def write_whole(path: PathName, content: bytes) -> None:
+    """Replace a file in one step, so that an interruption leaves the old one.
+
+    A private file stays private, also while it is being written, and a link stays a link.
+    """
+    target = Path(path).expanduser().resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    old = target.stat() if target.exists() else None
+    draft = target.with_name(f".{uuid4().hex}.part")
+    try:
+        draft.touch(0o600 if old else 0o666)
+        if old:
+            with suppress(OSError, AttributeError):  # not ours to give away; or Windows
+                os.chown(draft, old.st_uid, old.st_gid)
+        draft.write_bytes(content)
+        if old:
+            draft.chmod(old.st_mode & 0o777)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:
@@ -62,6 +89,11 @@ def require_tensorflow(module: str) -> ModuleType:
 def counted(number: int, noun: str) -> str:
     """Such as "1 turn" and "1,200 turns"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def caseless(name: str) -> str:
+    """A name without its case and spacing, but with its punctuation: "ana " and "Ana" are one."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def check_choice(name: str, value: object, valid: Collection[Any]) -> None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, repeat
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, overload
 
@@ -20,10 +20,19 @@ if TYPE_CHECKING:
 MAX_TURNS = 5_000  # in one dialog: comparing two takes time and memory in the product of lengths
 MAX_CHARACTERS = 1_000_000  # in one turn
 
+# The columns of `to_frame`, and what it puts in front of the names of the others.
+FRAME_COLUMNS = ["dialog_id", "turn", "role", "text", "acts"]
+RATING, TURN, META = "rating:", "turn:", "meta:"
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
     """What one party said. Two turns are equal when role, text and acts are.
+
+    role: "customer", "agent", "tool", or any other name.
+    text: the words.
+    acts: labels for what the turn does, if it has any.
+    meta: anything else, such as its time.
 
     >>> Turn("agent", "Which city?", acts=["REQUEST_city"])
     Turn(role='agent', text='Which city?', acts=('REQUEST_city',))
@@ -50,21 +59,14 @@ class Turn:
             object.__setattr__(self, "acts", (acts,) if isinstance(acts, str) else tuple(acts))
 
 
-def make_turns(
-    roles: list[str], texts: list[str], acts: list[tuple[str, ...]], metas: list[dict[str, Any]]
-) -> tuple[Turn, ...]:
-    """Turns by the million, for a reader that has done the checks. It fills one slot at a time."""
-    turns = tuple(map(object.__new__, repeat(Turn, len(roles))))
-    for slot, values in ("role", roles), ("text", texts), ("acts", acts), ("meta", metas):
-        deque(map(vars(Turn)[slot].__set__, turns, values), maxlen=0)
-    return turns
-
-
 @dataclass(frozen=True, slots=True, repr=False)
 class Dialog:
     """Turns in order. Two dialogs are the same one when id and turns are both equal.
 
-    `ratings` maps the name of a score to one vote per rater.
+    id: its name in a corpus.
+    turns: a sequence of `Turn`.
+    ratings: for the name of each score, one vote per rater.
+    meta: anything else, such as its channel.
 
     >>> Dialog("d1", [Turn("customer", "Hello?"), Turn("agent", "Hi!")], ratings={"A": [2, 1]})
     <Dialog 'd1': 2 turns>
@@ -82,7 +84,7 @@ class Dialog:
                 f"Dialog {self.id!r} has {len(turns):,} turns; the limit is {MAX_TURNS:,}. "
                 "Split it, or check that its id does not cover many conversations."
             )
-        if not all(map(isinstance, turns, repeat(Turn))):
+        if not all(isinstance(turn, Turn) for turn in turns):
             raise TypeError(f"Dialog {self.id!r}: each turn must be a Turn(role, text).")
         ratings = {}
         for score, given in (self.ratings or {}).items():
@@ -114,8 +116,10 @@ class Dialog:
 class Corpus(Sequence[Dialog]):
     """A sequence of dialogs, indexed by position, id, slice, list or boolean mask.
 
-    `scale` holds the values that a vote can take, such as (1, 2, 3, 4, 5). `notes` counts what a
-    reader dropped or merged.
+    dialogs: any number of `Dialog`.
+    name: shown on results.
+    scale: the values that a vote can take, such as (1, 2, 3, 4, 5).
+    notes: counts of what a reader dropped or merged.
 
     >>> corpus = Corpus([Dialog(name, [Turn("customer", "Hi")]) for name in "abc"], name="tiny")
     >>> corpus["b"], corpus[[True, False, True]].ids
@@ -191,12 +195,12 @@ class Corpus(Sequence[Dialog]):
         return tuple(dict.fromkeys(score for dialog in self for score in dialog.ratings))
 
     def rated(self) -> Corpus:
-        """The dialogs that have at least one vote on every score."""
+        """Returns the dialogs that have at least one vote on every score."""
         scores = len(self.scores)
         return self._part(d for d in self if d.ratings and len(d.ratings) == scores)
 
     def groups(self, key: str) -> dict[Any, Corpus]:
-        """The dialogs for each value of a piece of metadata, commonest first."""
+        """Returns a corpus for each value of the metadata under `key`, commonest first."""
         found: dict[Any, list[Dialog]] = {}
         for dialog in self:
             if key in dialog.meta:
@@ -207,7 +211,7 @@ class Corpus(Sequence[Dialog]):
         return {value: Corpus(part, f"{key} {value}", self.scale) for value, part in ranked}
 
     def split(self, *shares: float, seed: int = 0) -> tuple[Corpus, ...]:
-        """Shuffle, then cut into parts whose sizes are in the given proportions."""
+        """Returns parts with sizes in the proportions of `shares`, after a shuffle with `seed`."""
         if len(shares) < 2 or not all(0 < share < math.inf for share in shares):
             raise ValueError("split takes two or more positive shares, such as split(7, 2, 1).")
         order = np.random.default_rng(seed).permutation(len(self))
@@ -215,10 +219,24 @@ class Corpus(Sequence[Dialog]):
         return tuple(self[part] for part in np.split(order, cuts))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per turn, with ratings and metadata. `dk.read` takes it back without loss."""
-        from dialogkit.readers.frames import to_frame
+        """Returns one row per turn. `dk.read` takes the table back without loss.
 
-        return to_frame(self)
+        Columns: dialog_id, turn, role, text, acts, rating:<score>, metadata, turn:<metadata>.
+        Turns count from 1; a dialog with none has one row, numbered 0. A piece of metadata whose
+        name is taken becomes meta:<name>. The frame's `attrs` carry the corpus's name and scale.
+        """
+        import pandas as pd
+
+        rows = [row for dialog in self for row in _rows(dialog)]
+        columns = {}
+        for name in dict.fromkeys([*FRAME_COLUMNS, *(name for row in rows for name in row)]):
+            values = [row.get(name, np.nan) for row in rows]
+            # Numbers of one kind get their own dtype. Anything else stays the object that it is.
+            numeric = set(map(type, values)) in ({int}, {float}, {bool})
+            columns[name] = pd.Series(values, dtype=None if numeric else object)
+        frame = pd.DataFrame(columns)
+        frame.attrs["dialogkit"] = {"name": self.name, "scale": self.scale, "columns": [*columns]}
+        return frame
 
     def __repr__(self) -> str:
         parts = [counted(len(self), "dialog"), counted(sum(map(len, self)), "turn")]
@@ -226,6 +244,17 @@ class Corpus(Sequence[Dialog]):
             parts.append(f"rated on {', '.join(self.scores)}")
         parts += [f"{what}: {count:,}" for what, count in self.notes.items()]
         return f"<Corpus {self.name!r}: {'; '.join(parts)}>"
+
+
+def _rows(dialog: Dialog) -> Iterator[dict[str, Any]]:
+    shared = {RATING + score: votes for score, votes in dialog.ratings.items()}
+    for name, value in dialog.meta.items():
+        taken = name in FRAME_COLUMNS or str(name).startswith((RATING, TURN, META))
+        shared[f"{META if taken else ''}{name}"] = value
+    for number, turn in list(enumerate(dialog, 1)) or [(0, Turn("", ""))]:
+        fixed = dialog.id, number, turn.role, turn.text, turn.acts
+        own = {f"{TURN}{name}": value for name, value in turn.meta.items()}
+        yield dict(zip(FRAME_COLUMNS, fixed, strict=True)) | shared | own
 
 
 def as_dialogs(items: Iterable[Dialog]) -> list[Dialog]:

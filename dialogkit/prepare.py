@@ -3,18 +3,17 @@
 import argparse
 from collections.abc import Iterable
 
-from dialogkit import ConvED, datasets
-from dialogkit.quality.words import pretrained_table
+from dialogkit import ConvED, datasets, quality
 
 SHAREABLE = ("practice", "sgd-events", "sgd-mixed")  # their terms allow passing them on
 
 
 def prepare(names: Iterable[str]) -> None:
     """Download the models, compile the kernel, and fetch and encode each corpus that can be had."""
-    pretrained_table()
+    quality.WordVectors()
     measure = ConvED()
     a, b = datasets.load("practice")[:2]
-    measure.distance(a, b)
+    measure.pairwise([a, b])
     measure.align(a, b)
     for name in names:
         try:

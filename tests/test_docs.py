@@ -1,3 +1,4 @@
+import inspect
 import re
 from pathlib import Path
 
@@ -28,3 +29,26 @@ def test_links_lead_somewhere(page):
 def test_the_api_page_has_every_public_name():
     words = set(re.findall(r"\w+", PAGES["api.md"].read_text("utf-8")))
     assert {*dk.__all__, *dk.quality.__all__, *dk.judgements.__all__} <= words
+
+
+def public_callables():
+    for module in (dk, dk.datasets, dk.encoders, dk.judgements, dk.quality, dk.readers):
+        for name in module.__all__:
+            thing = getattr(module, name)
+            if inspect.isfunction(thing):
+                yield name, thing
+            elif inspect.isclass(thing) and not issubclass(thing, Exception | tuple):
+                yield name, thing
+                for method in vars(thing):
+                    if method[0] != "_" and inspect.isroutine(getattr(thing, method)):
+                        yield f"{name}.{method}", getattr(thing, method)
+
+
+@pytest.mark.parametrize(("name", "thing"), dict(public_callables()).items())
+def test_a_docstring_names_every_parameter_and_the_result(name, thing):
+    prose = (inspect.getdoc(thing) or "").split(">>>")[0]
+    signature = inspect.signature(thing)
+    unnamed = [p for p in signature.parameters if not re.search(rf"\b{p}\b", f"self {prose}")]
+    assert prose and not unnamed
+    if not inspect.isclass(thing) and signature.return_annotation not in (None, "None"):
+        assert "Returns" in prose

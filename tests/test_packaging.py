@@ -1,3 +1,5 @@
+import ast
+import importlib
 import re
 import subprocess
 import sys
@@ -47,15 +49,22 @@ def test_preparing_works_with_fetching_off_and_bakes_in_only_what_may_be_shared(
     assert all(re.search("MIT|CC BY-SA", datasets.card(name)) for name in prepare.SHAREABLE)
 
 
-def test_each_part_imports_only_from_those_above_it():
-    order = (
-        "_support dialogs readers datasets encoders similarity judgements quality explore display"
-    )
-    rank = {part: number for number, part in enumerate([*order.split(), "prepare", "__init__"])}
+PARTS = "_support dialogs readers datasets encoders similarity judgements quality explore display"
+
+
+def test_each_part_imports_only_the_public_names_of_those_above_it():
+    rank = {part: number for number, part in enumerate(PARTS.split())}
     for path in (ROOT / "dialogkit").rglob("*.py"):
         part = path.relative_to(ROOT / "dialogkit").parts[0].removesuffix(".py")
-        lines = re.findall(
-            r"^from dialogkit(?:\.(\w+)| import (.*))", path.read_text("utf-8"), re.M
-        )
-        used = set(re.findall(r"\w+", str(lines))) & set(rank)
-        assert all(rank[other] <= rank[part] for other in used), path
+        tree = ast.parse(path.read_text("utf-8"))
+        for node in ast.walk(tree):
+            if not (isinstance(node, ast.ImportFrom) and node.module.startswith("dialogkit")):
+                continue
+            names, (_, *inside) = {alias.name for alias in node.names}, node.module.split(".")
+            for other in (set(inside[:1]) or names) & set(rank) - {part}:
+                if other == "display" and node not in tree.body:
+                    continue  # a result hands over to its picture
+                assert rank[other] < rank.get(part, len(rank)), (path, other)
+                public = getattr(importlib.import_module(node.module), "__all__", names)
+                assert len(inside) < 2 and names <= set(public), (path, node.module)
+                assert not any(name.startswith("_") for name in names), (path, names)

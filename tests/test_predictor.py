@@ -1,4 +1,5 @@
 import dataclasses
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import dialogkit as dk
 from dialogkit import quality
-from dialogkit.quality import regression, storage
+from dialogkit.quality import predictor, regression, storage
 
 SAVED = Path(__file__).parent / "data"
 
@@ -67,12 +68,62 @@ def test_unanimous_and_identical_dialogs():
     assert quality.Predictor(encoder=toy).fit(corpus).predict(corpus)[0, 0, 1] > 0.99
 
 
-def test_explanations_blame_the_right_turn_and_add_up(model, practice):
-    effects = model.explain(practice["wifi-gave-up"])
-    assert effects.text[effects.A.idxmin()] == "Forget it, I give up."
-    sums = [model.explain(dialog).A.sum() for dialog in practice[200:240]]
-    expected = model.predict(practice[200:240])[:, 0] @ practice.scale
-    assert np.corrcoef(sums, expected)[0, 1] > 0.97
+def test_an_explanation_recovers_a_planted_effect():
+    """One turn in five dialogs costs exactly two points, wherever it stands."""
+    random, fillers = np.random.default_rng(0), [f"remark {n:09}" for n in range(12)]
+
+    def made(n, place):
+        texts = list(random.choice(fillers, 8))
+        if place is not None:
+            texts[place] = "this is hopeless"
+        return chat(str(n), *texts, ratings={"A": 4 if place is None else 2})
+
+    def one_hot(texts):
+        return np.eye(14)[[[*fillers, "this is hopeless", t].index(t) for t in texts]]
+
+    dialogs = [made(n, None if n % 5 else 2 * random.integers(4)) for n in range(400)]
+    fitted = quality.Predictor(encoder=one_hot).fit(dk.Corpus(dialogs, scale=range(1, 6)))
+    for place in (0, 4):
+        effects = fitted.explain(made("new", place)).A.to_numpy()
+        others = np.delete(effects[:8], place)
+        assert effects[place] - np.median(others) == pytest.approx(-2, abs=0.3)
+        assert abs(others).max() < 0.3 and abs(effects[8:].sum()) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("scale", "shares"), [((0, 1), (0.18, 0.82)), ((3, 4, 5), (0.3, 0.1, 0.6))]
+)
+def test_by_default_the_expected_rating_is_the_mean(practice, scale, shares):
+    random = np.random.default_rng(0)
+    corpus = rerated(practice, lambda _: {"csat": random.choice(scale, 3, p=shares)}, scale)
+    expected = quality.Predictor().fit(corpus).predict(corpus)[:, 0] @ scale
+    assert expected.mean() == pytest.approx(np.mean([d.ratings["csat"] for d in corpus]), abs=0.02)
+    assert "sharpened" in repr(quality.Predictor(sharpen=True))
+
+
+@pytest.mark.parametrize("kind", ["Predictor", "BLSTM"])
+def test_a_file_that_lacks_any_part_is_called_damaged(kind, tmp_path):
+    with np.load(SAVED / f"{kind}-1.npz") as archive:
+        whole = dict(archive)
+    header = json.loads(whole["header"].tobytes())
+    broken = [{k: v for k, v in whole.items() if k != name} for name in list(whole)[:6]]
+    for name in header:
+        text = json.dumps({k: v for k, v in header.items() if k != name})
+        broken.append(whole | {"header": np.frombuffer(text.encode(), np.uint8)})
+    for arrays in broken:
+        np.savez(tmp_path / "m.npz", **arrays)
+        with pytest.raises(ValueError, match="damaged"):
+            getattr(quality, kind).load(tmp_path / "m.npz")
+
+
+def test_loading_asks_the_encoder_itself_and_not_its_cache(practice, tmp_path, cold):
+    sign = [1]
+    encoder = dk.encoders.Encoder(lambda texts: sign[0] * np.array(toy(texts)), "mine")
+    quality.Predictor(encoder=encoder).fit(practice[:30]).save(tmp_path / "m")
+    encoder([predictor._PROBE])
+    sign[0] = -1
+    with pytest.raises(ValueError, match="another encoder"):
+        quality.Predictor.load(tmp_path / "m", encoder)
 
 
 @pytest.mark.parametrize("name", quality.METRICS)

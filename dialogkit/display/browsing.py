@@ -4,14 +4,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from dialogkit._support import PathName, write_whole
 from dialogkit.dialogs import Corpus
 from dialogkit.display import html, widgets
 from dialogkit.display.style import GREEN, ORANGE, RED
 from dialogkit.explore import nearest
-from dialogkit.explore.common import aligner, ready
+from dialogkit.explore.common import aligner, fitted_or_flowed
 from dialogkit.readers import read
-from dialogkit.readers.export import write_whole
-from dialogkit.readers.source import PathName
 from dialogkit.similarity import Measure
 
 PRIVACY = (
@@ -45,7 +44,7 @@ def upload_widget(folder: PathName = "uploads") -> Any:
 def neighbour_browser(corpus: Corpus, measure: Measure | None = None) -> Any:
     """Pick a dialog, and step through its nearest neighbours, each aligned with it."""
     w = widgets.toolkit()
-    fitted = ready(measure, corpus)
+    fitted = fitted_or_flowed(measure, corpus)
     align = aligner(fitted, corpus).align
     picker = widgets.dialog_picker(corpus, "dialog", corpus[0].id)
     rank = w.IntSlider(

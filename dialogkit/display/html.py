@@ -7,7 +7,7 @@ from typing import Any
 
 from dialogkit.dialogs import Corpus, Dialog, Turn
 from dialogkit.display.style import BLUE, GREEN, GREY, ORANGE, RED, ROLE_COLOURS
-from dialogkit.similarity.edit import Alignment
+from dialogkit.similarity import Alignment
 
 _CELL = "text-align:left;vertical-align:top;padding:3px 8px;border:none;line-height:1.35"
 _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere"

@@ -17,7 +17,7 @@ from dialogkit.display.style import (
     axes,
     label,
 )
-from dialogkit.similarity.edit import Alignment
+from dialogkit.similarity import Alignment
 
 _MOST_NUMBERS = 600  # cells; a larger heat map is colours alone
 

@@ -5,11 +5,10 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from dialogkit._support import PathName, write_whole
 from dialogkit.display import findings, html
 from dialogkit.display.style import COLOURS
 from dialogkit.explore import Clustering, Comparison, Outliers, consensus
-from dialogkit.readers.export import write_whole
-from dialogkit.readers.source import PathName
 
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

@@ -4,13 +4,11 @@ from base64 import b64encode
 from collections.abc import Callable
 from typing import Any
 
+from dialogkit._support import PathName
 from dialogkit.dialogs import Corpus
 from dialogkit.display import html, widgets
 from dialogkit.display.style import GREEN, RED
-from dialogkit.judgements import Ballot
-from dialogkit.judgements.ballot import Shown
-from dialogkit.judgements.triplets import check_ids
-from dialogkit.readers.source import PathName
+from dialogkit.judgements import Ballot, Shown, check_ids
 
 GUIDELINES = (
     "Read the anchor in the middle, then both candidates. Which one is more the same conversation? "

@@ -14,9 +14,10 @@ import numpy as np
 from dialogkit import encoders
 from dialogkit._support import check_count, check_memory, counted
 from dialogkit.dialogs import Corpus, Dialog, sample
-from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, as_corpus, ready
+from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, as_corpus, fitted_or_flowed
 from dialogkit.explore.neighbours import closest
 from dialogkit.similarity import Measure
+from dialogkit.similarity import distances as checked_distances
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +75,7 @@ class Clustering:
         from sklearn.manifold import TSNE
 
         drawn = sample(self.corpus, _MAPPED, SAMPLE_TURNS)
-        matrix, points = self.measure.pairwise(drawn), np.zeros((len(drawn), 2))
+        matrix, points = checked_distances(self.measure, drawn), np.zeros((len(drawn), 2))
         if len(drawn) > 1 and matrix.any():
             options = {"metric": "precomputed", "init": "random", "random_state": 0}
             points = TSNE(perplexity=min(30, len(drawn) / 3), **options).fit_transform(matrix)
@@ -105,9 +106,9 @@ def cluster(
     corpus = as_corpus(corpus, k or 1, f"cluster with k={k}")
     size = min(max(SAMPLE_DIALOGS, 20 * (k or 0)), len(corpus))
     check_memory(3 * size, size, "Ask for fewer clusters.")
-    measure = ready(measure, corpus)
+    measure = fitted_or_flowed(measure, corpus)
     drawn = sample(corpus, size, np.inf if size > SAMPLE_DIALOGS else SAMPLE_TURNS, seed)
-    matrix = np.array(measure.pairwise(drawn), float)
+    matrix = checked_distances(measure, drawn)
     distinct = np.flatnonzero(~np.tril(matrix < 1e-9, -1).any(axis=1))
     if k is not None and k > len(distinct):
         raise ValueError(f"Only {len(distinct)} of these dialogs differ. Use a k of that or less.")

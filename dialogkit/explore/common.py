@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from dialogkit.dialogs import Corpus, Dialog, as_dialogs
-from dialogkit.similarity import FlowED, Measure
-from dialogkit.similarity.measure import EditMeasure, prepared
+from dialogkit.similarity import EditMeasure, FlowED, Measure, fitted_copy
 
 # A sample's whole matrix is computed, in time that grows with the square of its turns.
 SAMPLE_DIALOGS, SAMPLE_TURNS = 2_000, 60_000
@@ -18,16 +17,16 @@ def as_corpus(dialogs: Iterable[Dialog], least: int, task: str) -> Corpus:
     return corpus
 
 
-def ready(
+def fitted_or_flowed(
     measure: Measure | None, corpus: Sequence[Dialog], others: Sequence[Dialog] = ()
 ) -> Measure:
     """A fitted copy of the measure. None means FlowED."""
-    return prepared(FlowED() if measure is None else measure, corpus, others)
+    return fitted_copy(FlowED() if measure is None else measure, corpus, others)
 
 
 def aligner(measure: Measure | None, corpus: Sequence[Dialog]) -> EditMeasure:
     """The measure if it aligns turns. If not, a FlowED with the same encoder stands in."""
     if isinstance(measure, EditMeasure):
-        return prepared(measure, corpus)
+        return fitted_copy(measure, corpus)
     fallback = "minilm" if measure is None else "ngrams"  # ngrams reads any language
-    return prepared(FlowED(encoder=getattr(measure, "encoder", None) or fallback), corpus)
+    return fitted_copy(FlowED(encoder=getattr(measure, "encoder", None) or fallback), corpus)

@@ -10,9 +10,9 @@ import numpy as np
 
 from dialogkit._support import check_count
 from dialogkit.dialogs import Dialog, sample
-from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, as_corpus, ready
+from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, as_corpus, fitted_or_flowed
 from dialogkit.explore.flows import consensus
-from dialogkit.similarity import Measure
+from dialogkit.similarity import Measure, distances
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,12 +68,12 @@ def compare(
     # Numbered afresh, since two exports may well use the same ids.
     pooled = first + second
     pooled = [Dialog(str(i), pooled[i].turns) for i in order]
-    measure = ready(measure, pooled)
+    measure = fitted_or_flowed(measure, pooled)
 
     flow = consensus(pooled, measure=measure, least=0.1, seed=seed)
     counted = flow.turns.reindex([dialog.id for dialog in pooled], fill_value=-1)
     taken = (counted.to_numpy() >= 0).astype(float)
-    squares = np.square(measure.pairwise(pooled))
+    squares = np.square(distances(measure, pooled))
     in_a = (order < len(first)).astype(float)
     effects, gaps = _statistics(in_a[None], squares, taken)
     shuffled = [

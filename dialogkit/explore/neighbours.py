@@ -11,9 +11,10 @@ import numpy as np
 
 from dialogkit._support import check_count, check_memory, progress
 from dialogkit.dialogs import Corpus, Dialog, as_dialogs
-from dialogkit.explore.common import as_corpus, ready
-from dialogkit.readers.transcript import typed
+from dialogkit.explore.common import as_corpus, fitted_or_flowed
+from dialogkit.readers import typed
 from dialogkit.similarity import Measure
+from dialogkit.similarity import distances as checked_distances
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +46,7 @@ def nearest(
     asked = as_dialogs(
         _query(q, corpus, f" {n}" * (len(given) > 1)) for n, q in enumerate(given, 1)
     )
-    distances, places = closest(ready(measure, corpus, asked), asked, corpus, k)
+    distances, places = closest(fitted_or_flowed(measure, corpus, asked), asked, corpus, k)
     query, rank = np.nonzero(places >= 0)
     return pd.DataFrame(
         {
@@ -86,9 +87,7 @@ def closest(
 
     for rows, columns in progress(list(product(_blocks(queries), _blocks(corpus))), "Searching"):
         part = list(corpus[columns])
-        block = np.array(measure.pairwise(list(queries[rows]), part), float)
-        if np.isnan(block).any():
-            raise ValueError(f"{measure!r:.60} gave a distance that is NaN.")
+        block = checked_distances(measure, queries[rows], part)
         for j, dialog in enumerate(part):
             for i in by_id.get(dialog.id, ()):
                 if rows.start <= i < rows.stop and queries[i] == dialog:

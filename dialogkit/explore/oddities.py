@@ -10,7 +10,13 @@ import numpy as np
 
 from dialogkit._support import check_count
 from dialogkit.dialogs import Corpus, Dialog, sample
-from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, aligner, as_corpus, ready
+from dialogkit.explore.common import (
+    SAMPLE_DIALOGS,
+    SAMPLE_TURNS,
+    aligner,
+    as_corpus,
+    fitted_or_flowed,
+)
 from dialogkit.explore.neighbours import closest
 from dialogkit.similarity import Alignment, Measure
 
@@ -50,7 +56,7 @@ def outliers(
 
     check_count("n", n)
     corpus = as_corpus(corpus, 3, "outliers")
-    measure = ready(measure, corpus)
+    measure = fitted_or_flowed(measure, corpus)
     reference = sample(corpus, SAMPLE_DIALOGS, SAMPLE_TURNS, seed)
     candidates, base = reference, _oddness(measure, reference, reference)
     scores = base

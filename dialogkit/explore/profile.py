@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dialogkit.dialogs import Dialog, Turn, by_dialog, sample
-from dialogkit.similarity.measure import EditMeasure
+from dialogkit.similarity import EditMeasure
 
 SAME_STEP = 1.6  # unrelated turns cost about alpha, and would otherwise drift into one column
 _BUILDERS, _BUILDER_TURNS = 150, 2_000  # the sample that the columns are built from

@@ -8,12 +8,11 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
-from dialogkit._support import check_choice
+from dialogkit._support import PathName, caseless, check_choice
 from dialogkit.dialogs import Corpus, Dialog
 from dialogkit.judgements.triplets import IDS, check_ids
 from dialogkit.judgements.votefiles import read_votes, stamp, write_votes
 from dialogkit.judgements.votes import UNDECIDED, Vote, Votes
-from dialogkit.readers.source import PathName, caseless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +23,10 @@ Shown = tuple[Dialog, Dialog, Dialog]  # left, anchor, right
 class Ballot:
     """The file, `folder/<rater>.csv`, is the only state, so a new Ballot resumes where one stopped.
 
-    Votes in it on other triplets, or by other raters, are kept.
+    triplets: a table of ids, as from `random_triplets`.
+    corpus: the dialogs that they name.
+
+    Votes in the file on other triplets, or by other raters, are kept.
     """
 
     def __init__(
@@ -42,12 +44,12 @@ class Ballot:
         return len(self._blanks)
 
     def cast(self) -> list[Vote]:
-        """This rater's votes on these triplets, oldest first."""
+        """Returns this rater's votes on these triplets, oldest first."""
         mine = (vote for vote in self._stored() if caseless(vote.rater) == caseless(self.rater))
         return sorted((v for v in mine if v.triplet in self._blanks), key=lambda vote: vote.time)
 
     def current(self) -> Shown | None:
-        """The first triplet without a vote, if any. Sides are shuffled by rater and triplet."""
+        """Returns the next triplet, if any: left, anchor, right, with the sides shuffled."""
         done = {vote.triplet for vote in self.cast()}
         for triplet, (anchor, left, right, *_) in self._blanks.items():
             if triplet not in done:
@@ -57,7 +59,7 @@ class Ballot:
         return None
 
     def vote(self, shown: Shown, side: str | None) -> None:
-        """Store a vote for the "left" or "right" of what `current` gave, or None if undecided."""
+        """Vote on what `current` has `shown`: `side` is "left", "right", or None if undecided."""
         check_choice("side", side, ("left", "right", None))
         left, anchor, right = (dialog.id for dialog in shown)
         blank = self._blanks[anchor, frozenset((left, right))]
@@ -71,7 +73,7 @@ class Ballot:
             self._store([vote for vote in self._stored() if vote.key != cast[-1].key])
 
     def restore(self, path: PathName) -> None:
-        """Merge in a file that this rater downloaded earlier."""
+        """Merge in the file at `path`, which this rater downloaded earlier."""
         votes = read_votes(path).rows
         if others := {v.rater for v in votes if caseless(v.rater) != caseless(self.rater)}:
             raise ValueError(

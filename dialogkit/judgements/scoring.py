@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dialogkit._support import PathName, caseless
 from dialogkit.dialogs import Corpus
 from dialogkit.judgements.triplets import picks
 from dialogkit.judgements.votefiles import read_votes
 from dialogkit.judgements.votes import Votes
-from dialogkit.readers.source import PathName, caseless
-from dialogkit.similarity import ConvED, FlowED, Measure, correlate
-from dialogkit.similarity.measure import prepared
+from dialogkit.similarity import ConvED, FlowED, Measure, MeasureLike, correlate, fitted_copy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ RESAMPLES = 2_000
 
 
 def agreement(
-    measures: Measure | Mapping[str, Measure],
+    measures: MeasureLike | Mapping[str, MeasureLike],
     votes: Votes | PathName,
     corpus: Corpus,
     *,
@@ -33,6 +33,12 @@ def agreement(
     seed: int = 0,
 ) -> pd.DataFrame:
     """For each measure, the share of `votes.verdicts(least)` on which it picks the same candidate.
+
+    measures: one, or several by name.
+    votes: `Votes`, or the path of a file of them, on dialogs of `corpus`.
+    seed: for the resampling.
+
+    Returns a table with one row per measure:
 
     agreement: a tie between the two distances counts as half right, as a coin would on average.
     low, high: its 95% Wilson interval.
@@ -43,7 +49,8 @@ def agreement(
     from scipy.stats import binomtest
 
     votes = votes if isinstance(votes, Votes) else read_votes(votes)
-    named = measures if isinstance(measures, Mapping) else {type(measures).__name__: measures}
+    name = getattr(measures, "__name__", type(measures).__name__)
+    named = measures if isinstance(measures, Mapping) else {name: measures}
     verdicts = votes.verdicts(least)
     if not (n := len(verdicts)):
         raise ValueError(f"No triplet of {votes} has a clear winner. Vote on, or lower least=.")
@@ -66,7 +73,7 @@ def agreement(
 
 
 def rater_agreement(votes: Votes) -> pd.DataFrame:
-    """For each rater, and for "(all)": how often another rater of the same triplet chose alike.
+    """Returns for each rater in `votes`, and for "(all)", how often another one chose alike.
 
     Only decided votes are paired. Which candidate is first is arbitrary, so chance is one half,
     and `kappa` (Brennan and Prediger's) is 2 * agreement - 1. With no pairs, both are NaN.
@@ -89,24 +96,36 @@ def rater_agreement(votes: Votes) -> pd.DataFrame:
 
 
 def leaderboard(
-    entries: Mapping[str, Measure | EncoderLike], corpus: Corpus, votes: Votes
+    entries: Mapping[str, MeasureLike | EncoderLike], corpus: Corpus, votes: Votes
 ) -> pd.DataFrame:
     """Your measures beside ConvED and FlowED, on both yardsticks. An encoder enters as a FlowED.
 
-    r is `correlate`'s, with both sides divided by m + n; agreement is `agreement`'s. Each gain is
-    over ConvED, and comes with its paired 95% interval.
+    entries: measures and encoders by name. A function of two arguments is a measure.
+    corpus: dialogs with acts, on which `votes` were cast.
+
+    Returns a table. r is `correlate`'s, with both sides divided by m + n; agreement is
+    `agreement`'s. Each gain is over ConvED, and comes with its paired 95% interval.
     """
     import pandas as pd
 
     if not isinstance(entries, Mapping) or {"ConvED", "FlowED"} & set(entries):
         raise ValueError('Give each entry a name of its own: leaderboard({"mine": measure}, ...).')
-    measures: dict[str, Measure] = {"ConvED": ConvED(), "FlowED": FlowED()}
-    for name, entry in entries.items():
-        is_encoder = not hasattr(entry, "pairwise")
-        measures[name] = FlowED(encoder=entry) if is_encoder else entry  # type: ignore[arg-type,assignment]
-    measures = {name: prepared(measure, corpus) for name, measure in measures.items()}
+    given = {"ConvED": ConvED(), "FlowED": FlowED(), **entries}
+    measures = {name: fitted_copy(_as_measure(entry), corpus) for name, entry in given.items()}
     gains = ["gain", "gain_low", "gain_high"]
     flow = correlate(measures, corpus, normalize="sum")[["r", *gains]]
     judged = agreement(measures, votes, corpus)[["agreement", *gains]]
     table = pd.concat({f"structED on {corpus.name}": flow, votes.name: judged}, axis=1)
     return table.sort_values(table.columns[0], ascending=False).rename_axis(columns=[None, None])
+
+
+def _as_measure(entry: Any) -> MeasureLike:
+    """An encoder, which is a name or takes one list of texts, goes inside a FlowED."""
+    if isinstance(entry, Measure | type):
+        return entry
+    if callable(entry):
+        try:
+            inspect.signature(entry).bind("texts")
+        except TypeError:
+            return entry
+    return FlowED(encoder=entry)

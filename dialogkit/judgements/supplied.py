@@ -20,9 +20,10 @@ _ORIGINS = {"sgd-events": "model-labelled", "practice": "simulated"}
 
 
 def load_votes(corpus: str, kind: str = "random") -> Votes:
-    """Votes on "random" or "contested" triplets of a corpus; data/cards/triplets.md has details.
+    """Returns the kit's own `Votes`; data/cards/triplets.md has details.
 
-    For "sgd-events" they are model-labelled, and for "practice" simulated.
+    corpus: "sgd-events", whose votes are model-labelled, or "practice", whose are simulated.
+    kind: "random" or "contested" triplets.
 
     >>> load_votes("sgd-events")
     <Votes 'sgd-events, random, model-labelled': 360 votes by 1 rater on 360 triplets>
@@ -34,9 +35,10 @@ def load_votes(corpus: str, kind: str = "random") -> Votes:
 
 
 def simulate_votes(triplets: pd.DataFrame, practice: Corpus, raters: int = 5) -> Votes:
-    """Simulated raters for practice dialogs. They see topic, outcome and acts, and never the text.
+    """Returns the `Votes` of so many simulated `raters` on `triplets` of the `practice` corpus.
 
-    Each weighs those three in their own way, misjudges at random, and passes on near ties.
+    They see topic, outcome and acts, and never the text. Each weighs those three in their own way,
+    misjudges at random, and passes on near ties.
     """
     votes = []
     for rater in (f"simulated-{number}" for number in range(1, raters + 1)):

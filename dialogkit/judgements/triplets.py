@@ -10,7 +10,7 @@ import numpy as np
 
 from dialogkit._support import check_count
 from dialogkit.dialogs import Corpus
-from dialogkit.similarity.measure import Measure, prepared
+from dialogkit.similarity import MeasureLike, distances, fitted_copy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +21,7 @@ _AT_ONCE = 32
 
 
 def random_triplets(corpus: Corpus, n: int, seed: int = 0) -> pd.DataFrame:
-    """`n` different triplets, each of three different dialogs, drawn uniformly.
+    """Returns `n` different triplets of ids, drawn uniformly from `corpus` with `seed`.
 
     >>> from dialogkit import datasets
     >>> random_triplets(datasets.load("practice"), 5).shape
@@ -41,16 +41,18 @@ def random_triplets(corpus: Corpus, n: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(found.values(), columns=IDS)
 
 
-def picks(measure: Measure, triplets: pd.DataFrame, corpus: Corpus) -> np.ndarray:
-    """For each triplet, the candidate that the measure puts nearer: 1, 2, or 0 for a tie."""
+def picks(measure: MeasureLike, triplets: pd.DataFrame, corpus: Corpus) -> np.ndarray:
+    """Returns the candidate that `measure` puts nearer in each of the `triplets` of `corpus`.
+
+    That is 1, 2, or 0 for a tie.
+    """
     check_ids(triplets, corpus)
-    measure, gaps = prepared(measure, corpus), []
+    fitted, gaps = fitted_copy(measure, corpus), []
     for start in range(0, len(triplets), _AT_ONCE):
         anchors, first, second = (list(triplets[name][start : start + _AT_ONCE]) for name in IDS)
-        distances = np.asarray(measure.pairwise(corpus[anchors], corpus[first + second]), float)
-        gaps += list(distances.diagonal(len(anchors)) - distances.diagonal())
-    if np.isnan(gaps).any():
-        raise ValueError(f"{measure!r:.60} gave a distance that is NaN or infinite.")
+        found = distances(fitted, corpus[anchors], corpus[first + second])
+        # Row i has its first candidate in column i, and its second len(anchors) further on.
+        gaps += list(found.diagonal(len(anchors)) - found.diagonal())
     return np.select([np.greater(gaps, TIE), np.less(gaps, -TIE)], [1, 2], 0)
 
 
@@ -69,10 +71,15 @@ class Contested:
         )
 
 
-def contested_triplets(corpus: Corpus, n: int, a: Measure, b: Measure, seed: int = 0) -> Contested:
-    """`n` random triplets on which the two measures pick different candidates. A tie is no pick."""
+def contested_triplets(
+    corpus: Corpus, n: int, a: MeasureLike, b: MeasureLike, seed: int = 0
+) -> Contested:
+    """Draw from `corpus`, with `seed`, `n` triplets on which measures `a` and `b` disagree.
+
+    Returns those `triplets`, and the measures' `agreement` on all `examined`. A tie is no pick.
+    """
     check_count("n", n)
-    a, b = prepared(a, corpus), prepared(b, corpus)
+    a, b = fitted_copy(a, corpus), fitted_copy(b, corpus)
     for factor in (4, 20, 100):
         drawn = random_triplets(corpus, min(factor * max(n, 100), max(_possible(corpus), n)), seed)
         x, y = picks(a, drawn, corpus), picks(b, drawn, corpus)
@@ -85,7 +92,7 @@ def contested_triplets(corpus: Corpus, n: int, a: Measure, b: Measure, seed: int
 
 
 def check_ids(triplets: pd.DataFrame, corpus: Corpus) -> None:
-    """Refuse triplets that name dialogs which the corpus lacks."""
+    """Refuse `triplets` that name dialogs which `corpus` lacks."""
     if not set(IDS) <= set(getattr(triplets, "columns", ())):
         raise TypeError(f"Triplets are a DataFrame with the columns {IDS}; see random_triplets.")
     if missing := sorted(set(triplets[IDS].to_numpy().flat) - set(corpus.ids), key=str):

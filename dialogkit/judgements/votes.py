@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from dialogkit._support import counted
+from dialogkit._support import caseless, counted
 from dialogkit.judgements.triplets import IDS
-from dialogkit.readers.source import caseless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +47,10 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Votes:
-    """At most one vote for each rater and triplet. `notes` counts what merging left out."""
+    """At most one vote for each rater and triplet.
+
+    rows: the votes. name: shown on results. notes: counts of what merging left out.
+    """
 
     rows: tuple[Vote, ...]
     name: str = ""
@@ -56,7 +58,7 @@ class Votes:
 
     @classmethod
     def merged(cls, votes: Iterable[Vote], name: str = "") -> Votes:
-        """Keep each rater's latest vote on each triplet."""
+        """Returns each rater's latest of the `votes` on each triplet, under that `name`."""
         versions: dict[tuple[Key, str], list[Vote]] = {}
         for vote in votes:
             versions.setdefault(vote.key, []).append(vote)
@@ -85,21 +87,21 @@ class Votes:
         return f"<Votes {self.name!r}: {'; '.join(parts)}>"
 
     def by_triplet(self) -> list[list[Vote]]:
-        """The votes on each triplet."""
+        """Returns the votes on each triplet."""
         panels: dict[Key, list[Vote]] = {}
         for vote in self.rows:
             panels.setdefault(vote.triplet, []).append(vote)
         return list(panels.values())
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per vote."""
+        """Returns one row per vote."""
         import pandas as pd
 
         table = pd.DataFrame(self.rows, columns=Vote._fields)
         return table if table.confidence.notna().any() else table.drop(columns="confidence")
 
     def verdicts(self, least: float = 0.8) -> pd.DataFrame:
-        """The triplets with a clear winner: its `choice`, its `votes`, and their `share`.
+        """Returns the triplets with a clear winner: its `choice`, its `votes`, and their `share`.
 
         The paper's filter is 4 of 5. So the winner needs the share `least` of the triplet's votes,
         "can't decide" included. It also needs that share of the median panel's size, or of five if

@@ -7,6 +7,7 @@ from dialogkit.quality.baselines import BestConstant, TrainingMean, Uniform
 from dialogkit.quality.blstm import BLSTM
 from dialogkit.quality.experiment import run_experiment
 from dialogkit.quality.metrics import METRICS, jsd, nmd, rnss, rsnod, shape_class
+from dialogkit.quality.model import Model
 from dialogkit.quality.predictor import Predictor
 from dialogkit.quality.ratings import distributions, noise_floor
 from dialogkit.quality.significance import tukey_hsd
@@ -16,6 +17,7 @@ __all__ = [
     "BLSTM",
     "METRICS",
     "BestConstant",
+    "Model",
     "Predictor",
     "TrainingMean",
     "Uniform",

@@ -1,6 +1,5 @@
 """Models that read nothing and give every dialog one prediction. A real model must beat them."""
 
-from abc import abstractmethod
 from itertools import combinations
 
 import numpy as np
@@ -12,14 +11,14 @@ from dialogkit.quality.model import Model
 
 
 class _Constant(Model):
-    @abstractmethod
     def _choose(self, gold: np.ndarray) -> np.ndarray:
         """The prediction for one score, from its gold distributions (dialogs x bins)."""
+        raise NotImplementedError
 
-    def _fit(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
+    def learn(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
         self.constant = np.array([self._choose(rows) for rows in gold.swapaxes(0, 1)])
 
-    def _predict(self, dialogs: list[Dialog]) -> np.ndarray:
+    def estimate(self, dialogs: list[Dialog]) -> np.ndarray:
         return np.tile(self.constant, (len(dialogs), 1, 1))
 
 
@@ -38,7 +37,9 @@ class TrainingMean(_Constant):
 
 
 class BestConstant(_Constant):
-    """The one distribution with the least training error on "NMD", "RSNOD", "JSD" or "RNSS".
+    """The one distribution with the least training error on one `metric`.
+
+    metric: "NMD", "RSNOD", "JSD" or "RNSS".
 
     For NMD that is a median, which is sharper than the mean: a model can gain on the training
     mean through sharpness alone, without reading anything.

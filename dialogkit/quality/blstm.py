@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from dialogkit import encoders
-from dialogkit._support import check_choice, check_count, progress
+from dialogkit._support import PathName, check_choice, check_count, progress
 from dialogkit.dialogs import Corpus, Dialog
 from dialogkit.quality import storage
 from dialogkit.quality.metrics import rsnod
 from dialogkit.quality.model import Model
 from dialogkit.quality.ratings import distributions
-from dialogkit.quality.words import WordVectors
+from dialogkit.quality.words import WordVectors, pretrained_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +30,10 @@ class BLSTM(Model):
         0.5, and only Diff has 1.
     vectors: "pretrained" (MiniLM's word pieces, for English), "trained" (word2vec on the training
         dialogs), "auto" (whichever suits the language), or any gensim KeyedVectors, such as GloVe.
+    seed: for the first weights, the dropout and the order of the batches.
+    units, layers: so many BLSTM layers, each with so many units in each direction.
+    dropout: the share of outputs dropped in training.
+    learning_rate, batch_size: for Adam.
     epochs, patience: training keeps the epoch with the lowest mean validation RSNOD, and stops
         once `patience` more have not beaten it. Without validation dialogs, 2 in 9 are held out.
 
@@ -64,6 +67,19 @@ class BLSTM(Model):
             check_count(name, getattr(self, name), least=int(name != "seed"))
         self._history: list[dict[str, float]] = []
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle holds the network's weights, and not TensorFlow's graphs."""
+        state = dict(vars(self))
+        if "_runner" in state:
+            state["_runner"] = self._runner.network.get_weights()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_runner" in state:
+            self._build(len(self.scores))
+            self._runner.network.set_weights(state["_runner"])
+
     @property
     def history(self) -> pd.DataFrame:
         """By step, once an epoch: training L_diff and L_ce; validation RSNOD, mean and by score."""
@@ -78,11 +94,11 @@ class BLSTM(Model):
         return int(self.history["RSNOD"].idxmin())
 
     def coverage(self, corpus: Iterable[Dialog]) -> float:
-        """The share of the corpus's tokens that have a word vector."""
+        """Returns the share of the tokens of `corpus` that have a word vector."""
         self._check_fitted()
         return self._words.coverage(_texts(corpus))
 
-    def _fit(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
+    def learn(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
         scores = train.scores
         if validation is None:
             train, validation = train.split(7, 2, seed=self.seed)
@@ -143,14 +159,14 @@ class BLSTM(Model):
             inputs.append(halves.reshape(len(dialog), 2 * width))
         return inputs
 
-    def _predict(self, dialogs: list[Dialog]) -> np.ndarray:
+    def estimate(self, dialogs: list[Dialog]) -> np.ndarray:
         if self._words.index is None and encoders.other_language(_texts(dialogs)):
             raise ValueError("This BLSTM reads English, and this text is not. Fit one on it.")
         parts = (dialogs[start : start + _AT_ONCE] for start in range(0, len(dialogs), _AT_ONCE))
         return np.concatenate([self._runner.predict(self._inputs(part)) for part in parts])
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted model to one file, with its words and vectors unless they are MiniLM's.
+    def save(self, path: PathName) -> None:
+        """Write the fitted model to `path`, with its words and vectors unless they are MiniLM's.
 
         Trained vectors list every word of the training dialogs: share such a file with care.
         """
@@ -160,18 +176,22 @@ class BLSTM(Model):
         arrays = {f"weights{i}": w for i, w in enumerate(self._runner.network.get_weights())}
         if self._words.index is not None:
             arrays["table"] = self._words.table
-        storage.write(path, self, header, arrays)
+        storage.write(path, "BLSTM", self, header, arrays)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Open a saved model."""
+    def load(cls, path: PathName) -> Self:
+        """Returns the model saved at `path`."""
         header, arrays = storage.read(path, "BLSTM")
-        model = cls(**header["options"])
-        model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
-        model._history = header["history"]
-        model._words = WordVectors(header["words"], arrays.pop("table", None))
-        model._build(len(model.scores))
-        model._runner.network.set_weights([arrays[f"weights{i}"] for i in range(len(arrays))])
+        if header.get("words") is None:
+            pretrained_table()  # a failed download is no fault of the file
+        with storage.unless_damaged(path):
+            model = cls(**header["options"])
+            model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
+            model._history = header["history"]
+            table = None if header["words"] is None else arrays.pop("table")
+            model._words = WordVectors(header["words"], table)
+            model._build(len(model.scores))
+            model._runner.network.set_weights([arrays[f"weights{i}"] for i in range(len(arrays))])
         return model
 
 

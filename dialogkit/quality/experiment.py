@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from dialogkit.dialogs import Corpus
 from dialogkit.quality.baselines import BestConstant, TrainingMean, Uniform
 from dialogkit.quality.blstm import BLSTM
 from dialogkit.quality.metrics import METRICS
-from dialogkit.quality.model import Model
+from dialogkit.quality.model import Model, checked_shares
 from dialogkit.quality.ratings import distributions
 from dialogkit.quality.significance import tukey_hsd
 
@@ -49,9 +50,15 @@ def run_experiment(
 ) -> Experiment:
     """Split 7:2:1, train a BLSTM for each alpha, and test it beside the trivial baselines.
 
-    The first seed fixes the split. With several, each BLSTM is trained once with each, and a
-    dialog's error is its mean over them. `rivals` are further models, such as a Predictor, of which
-    copies are fitted. `options` go to `BLSTM`.
+    corpus: rated dialogs.
+    alphas: the share of L_diff in each network's loss.
+    seeds: the first fixes the split. With several, each BLSTM is trained once with each, and a
+        dialog's error is its mean over them.
+    rivals: further models by name, such as a Predictor, of which copies are fitted.
+    options: go to `BLSTM`.
+
+    Returns the `errors` and `significance` tables, the `models` and their `predictions`, and the
+    `train`, `validation` and `test` dialogs.
     """
     import pandas as pd
 
@@ -69,11 +76,11 @@ def run_experiment(
         "uniform": [Uniform()],
         "training mean": [TrainingMean()],
         **{f"best constant for {m}": [BestConstant(m)] for m in ("NMD", "RSNOD")},
-        **{name: [copy.copy(model)] for name, model in (rivals or {}).items()},
+        **{name: [copy.deepcopy(model)] for name, model in (rivals or {}).items()},
         **networks,
     }
     predictions = {
-        name: np.array([model.fit(train, validation).predict(test) for model in models])
+        name: np.array([_tested(model, train, validation, test) for model in models])
         for name, models in runs.items()
     }
     gold = distributions(test)
@@ -96,3 +103,12 @@ def run_experiment(
         validation,
         test,
     )
+
+
+def _tested(model: Model, train: Corpus, validation: Corpus, test: Corpus) -> np.ndarray:
+    """The model's predictions, after fitting it. A student's own `fit` may take `train` alone."""
+    if len(inspect.signature(model.fit).parameters) > 1:
+        model.fit(train, validation)
+    else:
+        model.fit(train)
+    return checked_shares(model.predict(test), distributions(test).shape, model)

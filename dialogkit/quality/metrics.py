@@ -14,6 +14,10 @@ from numpy.typing import ArrayLike
 def nmd(pred: ArrayLike, gold: ArrayLike) -> Any:
     """Normalised match distance: sum |cumsum(p) - cumsum(g)| / (B - 1), for B bins.
 
+    pred, gold: p and g, as shares or counts, with the bins on the last axis.
+
+    Returns one error for each distribution.
+
     >>> nmd([[0, 1, 0], [0, 0, 1]], [1, 0, 0]).tolist()
     [0.5, 1.0]
     """
@@ -26,6 +30,10 @@ def rsnod(pred: ArrayLike, gold: ArrayLike) -> Any:
 
     With DW(i) = sum_j |i - j| (p_j - g_j)^2, take the mean of DW over the bins where p > 0 and
     its mean where g > 0. RSNOD is the root of their average divided by B - 1.
+
+    pred, gold: p and g, as shares or counts, with the bins on the last axis.
+
+    Returns one error for each distribution.
     """
     p, g = _pair(pred, gold)
     bins = np.arange(p.shape[-1])
@@ -35,7 +43,12 @@ def rsnod(pred: ArrayLike, gold: ArrayLike) -> Any:
 
 
 def jsd(pred: ArrayLike, gold: ArrayLike) -> Any:
-    """Jensen-Shannon divergence, in bits. It ignores the order of the bins."""
+    """Jensen-Shannon divergence, in bits. It ignores the order of the bins.
+
+    pred, gold: p and g, as shares or counts, with the bins on the last axis.
+
+    Returns one error for each distribution.
+    """
     from scipy.special import rel_entr
 
     p, g = _pair(pred, gold)
@@ -44,7 +57,12 @@ def jsd(pred: ArrayLike, gold: ArrayLike) -> Any:
 
 
 def rnss(pred: ArrayLike, gold: ArrayLike) -> Any:
-    """Root normalised sum of squares: sqrt(sum (p - g)^2 / 2). It ignores the order of the bins."""
+    """Root normalised sum of squares: sqrt(sum (p - g)^2 / 2). It ignores the order of the bins.
+
+    pred, gold: p and g, as shares or counts, with the bins on the last axis.
+
+    Returns one error for each distribution.
+    """
     p, g = _pair(pred, gold)
     return np.sqrt(((p - g) ** 2).sum(axis=-1) / 2)
 
@@ -59,6 +77,10 @@ METRICS: dict[str, Callable[[ArrayLike, ArrayLike], Any]] = {
 
 def shape_class(p: ArrayLike) -> Any:
     """The bits p[i] <= p[i+1] as a number, lowest bin first: Kato and Sakai's 16 classes of 5 bins.
+
+    p: shares or counts, with the bins on the last axis.
+
+    Returns one number for each distribution.
 
     >>> shape_class([[1, 2, 3, 4, 5], [1, 2, 3, 2, 1], [5, 4, 3, 2, 1]]).tolist()
     [15, 12, 0]

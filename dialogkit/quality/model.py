@@ -1,6 +1,5 @@
-"""What all quality models share: `fit`, `predict`, and their checks."""
+"""The contract that every quality model keeps: `fit`, `predict`, and their checks."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Self
 
@@ -10,22 +9,42 @@ from dialogkit.dialogs import Corpus, Dialog, as_dialogs
 from dialogkit.quality.ratings import distributions
 
 
-class Model(ABC):
-    """Predicts how a panel would rate a dialog. `fit` sets `scores` and `scale`."""
+class Model:
+    """Predicts how a panel would rate a dialog. Subclass it, and define `learn` and `estimate`.
+
+    `fit` and `predict` call those two, and do the checking. `fit` sets `scores` and `scale`.
+    A subclass may also replace `fit` and `predict` themselves.
+    """
 
     scores: tuple[str, ...] = ()
     scale: tuple[float, ...] = ()
 
+    def learn(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
+        """Learn from `train`, whose distributions are `gold`: dialogs x scores x bins.
+
+        validation: other rated dialogs, if the caller gave any.
+        """
+
+    def estimate(self, dialogs: list[Dialog]) -> np.ndarray:
+        """Returns shares for the `dialogs`, shaped like the gold: dialogs x scores x bins."""
+        raise TypeError(f"{type(self).__name__} must define estimate(self, dialogs).")
+
     def fit(self, train: Corpus, validation: Corpus | None = None) -> Self:
-        """Learn from rated dialogs. Only a model that stops early looks at `validation`."""
+        """Learn from the rated dialogs of `train`. Returns the model.
+
+        validation: other rated dialogs. Only a model that stops early looks at them.
+        """
         gold = distributions(train)
-        self.scores, self.scale = (), train.scale or ()  # unfitted, should this be interrupted
-        self._fit(train, gold, validation)
-        self.scores = train.scores
+        self.scores, self.scale = train.scores, train.scale or ()
+        try:
+            self.learn(train, gold, validation)
+        except BaseException:  # also an interruption: half a fit is no fit
+            self.scores = ()
+            raise
         return self
 
     def predict(self, corpus: Iterable[Dialog]) -> np.ndarray:
-        """Shaped like `distributions`: dialogs x scores x bins ascending. Ratings are not read.
+        """Returns shares for `corpus`: dialogs x scores x bins ascending. Ratings are not read.
 
         The scores come in the corpus's order if it has the same ones, else as in `self.scores`.
         """
@@ -35,15 +54,9 @@ class Model(ABC):
             self._check_scale(corpus)
             scores = corpus.scores if set(corpus.scores) == set(scores) else scores
         dialogs = as_dialogs(corpus)
-        if not dialogs:
-            return np.zeros((0, len(scores), len(self.scale)))
-        return self._predict(dialogs)[:, [self.scores.index(score) for score in scores]]
-
-    @abstractmethod
-    def _fit(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None: ...
-
-    @abstractmethod
-    def _predict(self, dialogs: list[Dialog]) -> np.ndarray: ...
+        shape = len(dialogs), len(scores), len(self.scale)
+        shares = checked_shares(self.estimate(dialogs), shape, self) if dialogs else np.zeros(shape)
+        return shares[:, [self.scores.index(score) for score in scores]]
 
     def _check_fitted(self) -> None:
         if not self.scores:
@@ -59,3 +72,15 @@ class Model(ABC):
     def __repr__(self) -> str:
         state = f"fitted on {', '.join(self.scores)}" if self.scores else "not fitted"
         return f"<{type(self).__name__}: {state}>"
+
+
+def checked_shares(values: object, shape: tuple[int, ...], model: Model) -> np.ndarray:
+    """A model's predictions as an array, or an error that says why they are no distributions."""
+    shares, name = np.asarray(values, float), type(model).__name__
+    if shares.shape != shape:
+        raise ValueError(
+            f"{name} gave the shape {shares.shape}, and must give {shape}: dialogs x scores x bins."
+        )
+    if not ((shares >= 0).all() and np.allclose(shares.sum(axis=-1), 1, atol=1e-4)):
+        raise ValueError(f"{name} must give shares that are 0 or more, not NaN, and add up to 1.")
+    return shares

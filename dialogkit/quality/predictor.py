@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
-from os import PathLike
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from dialogkit import encoders
-from dialogkit._support import check_choice, check_count
+from dialogkit._support import PathName, check_choice, check_count
 from dialogkit.dialogs import Corpus, Dialog, by_dialog
 from dialogkit.quality import storage
 from dialogkit.quality.metrics import nmd, rsnod
@@ -40,24 +39,27 @@ class Predictor(Model):
     the predicted mean rating to shares. Cross-validation inside the training data picks the
     penalty and the blend of the two, and `choices` records them.
 
-    sharpen: a small panel's votes are more peaked than the raters' true shares, so NMD and RSNOD
-        reward peaked predictions with unlikely bins at exactly 0. Cross-validation picks how much.
-        With False, or with one rater to a dialog, predictions are plain probabilities.
+    encoder: as for `ConvED`.
+    sharpen: predictions are plain probabilities, so `predict(...) @ scale` is the expected rating.
+        True is for contests on NMD and RSNOD, which reward predictions as peaked as a small panel's
+        votes. Cross-validation picks how much, and means are then biased toward the commonest vote.
     seed: draws the sample when there are over 30,000 dialogs; nothing else is random.
     """
 
     def __init__(
-        self, seed: int = 0, *, encoder: encoders.EncoderLike = "minilm", sharpen: bool = True
+        self, seed: int = 0, *, encoder: encoders.EncoderLike = "minilm", sharpen: bool = False
     ) -> None:
         check_count("seed", seed, 0)
         check_choice("sharpen", sharpen, (True, False))
         self.seed, self.sharpen = seed, sharpen
         self.encoder = encoders.get(encoder)
-        self._encoder_name = encoder if isinstance(encoder, str) else None
         self.choices: dict[str, dict[str, float]] = {}
         self._arrays: storage.Arrays = {}
 
-    def _fit(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
+    def __repr__(self) -> str:
+        return super().__repr__()[:-1] + (", sharpened>" if self.sharpen else ">")
+
+    def learn(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
         if len(train) < LEAST_DIALOGS:
             raise ValueError(
                 f"The Predictor needs {LEAST_DIALOGS} rated dialogs, and about 100 to be of use; "
@@ -94,7 +96,7 @@ class Predictor(Model):
             "weights": np.array(weights),
             "links": np.array(links),
             "means": gold.mean(axis=0),
-            "probe": self.encoder([_PROBE])[0],
+            "probe": self.encoder.afresh([_PROBE])[0],
         }
 
     def _choose(
@@ -122,7 +124,7 @@ class Predictor(Model):
         blend = linear + choice["ordinal"] * (ordinal(guess @ self.scale, link) - linear)
         return sharpened(blend.clip(0), choice["power"], choice["floor"])
 
-    def _predict(self, dialogs: list[Dialog]) -> np.ndarray:
+    def estimate(self, dialogs: list[Dialog]) -> np.ndarray:
         a = self._arrays
         guesses = np.concatenate(
             [(part - a["centre"]) @ a["weights"] for part in self._feature_parts(dialogs)], axis=1
@@ -147,7 +149,7 @@ class Predictor(Model):
             )
 
     def explain(self, dialog: Dialog) -> pd.DataFrame:
-        """How far each turn moves the expected rating from the training mean, in rating points.
+        """Returns how far each turn of `dialog` moves the expected rating from the training mean.
 
         One row per turn and one column per score. A last row holds what the dialog's length and
         shape add. A column sums to the regression's estimate, before any blending or sharpening.
@@ -155,37 +157,46 @@ class Predictor(Model):
         import pandas as pd
 
         self._check_fitted()
+        # The estimate is slopes @ (features - centre), and each feature is an average over turns.
         slopes = self._arrays["weights"] @ self.scale  # scores x features
         vectors = self.encoder([turn.text for turn in dialog])
-        pooled = 4 * vectors.shape[1]
-        centre = self._arrays["centre"][:pooled].reshape(4, -1)
-        by_pool = slopes[:, :pooled].reshape(len(slopes), 4, -1)
-        pulls = np.einsum("td,spd->pts", vectors, by_pool) - (by_pool * centre).sum(2).T[:, None]
-        moves = np.einsum("pt,pts->ts", _pooling(dialog), pulls)
+        moves, width = np.zeros((len(dialog), len(slopes))), vectors.shape[1]
+        for number, shares in enumerate(_pooling(dialog)):
+            part = slice(number * width, (number + 1) * width)
+            # So a turn adds its share of that average, times its own distance along the slope.
+            moves += shares[:, None] * (
+                (vectors - self._arrays["centre"][part]) @ slopes[:, part].T
+            )
         whole = slopes @ (self._features([dialog])[0] - self._arrays["centre"])
         said = [(turn.role, turn.text) for turn in dialog] + [("", "(length and shape)")]
         table = pd.DataFrame(np.vstack([moves, whole - moves.sum(axis=0)]), columns=self.scores)
         return pd.concat([pd.DataFrame(said, columns=["role", "text"]), table], axis=1)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted model to one file. It holds weights, and no text of any dialog."""
+    def save(self, path: PathName) -> None:
+        """Write the fitted model to `path`. It holds weights, and no text of any dialog."""
         self._check_fitted()
-        options = {"seed": self.seed, "encoder": self._encoder_name, "sharpen": self.sharpen}
-        storage.write(path, self, {"options": options, "choices": self.choices}, self._arrays)
+        encoder = getattr(self.encoder, "key", None)  # only the kit's own have one
+        options = {"seed": self.seed, "encoder": encoder, "sharpen": self.sharpen}
+        header = {"options": options, "choices": self.choices}
+        storage.write(path, "Predictor", self, header, self._arrays)
 
     @classmethod
-    def load(cls, path: str | PathLike[str], encoder: encoders.EncoderLike | None = None) -> Self:
-        """Open a saved model. One that was fitted with your own encoder needs it again."""
+    def load(cls, path: PathName, encoder: encoders.EncoderLike | None = None) -> Self:
+        """Returns the model saved at `path`. If it had an `encoder` of your own, pass that."""
         header, arrays = storage.read(path, "Predictor")
-        encoder = encoder or header["options"]["encoder"]
-        if encoder is None:
+        with storage.unless_damaged(path):
+            saved_encoder, saved_probe = header["options"]["encoder"], arrays["probe"]
+        if not (encoder := encoder or saved_encoder):
             raise ValueError(f"{path} was fitted with your own encoder. Pass it as encoder=.")
-        model = cls(**header["options"] | {"encoder": encoder})
-        probe = model.encoder([_PROBE])[0]
-        if probe.shape != arrays["probe"].shape or np.abs(probe - arrays["probe"]).max() > 1e-3:
+        encoder = encoders.get(encoder)
+        probe = encoder.afresh([_PROBE])[0]
+        if probe.shape != saved_probe.shape or np.abs(probe - saved_probe).max() > 1e-3:
             raise ValueError(f"{path} was fitted with another encoder. Pass that one as encoder=.")
-        model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
-        model.choices, model._arrays = header["choices"], arrays
+        with storage.unless_damaged(path):
+            model = cls(**header["options"] | {"encoder": encoder})
+            model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
+            model.choices, model._arrays = header["choices"], arrays
+            model.predict([Dialog("trial", ())])  # a missing part shows now, and not later
         return model
 
 

@@ -34,7 +34,10 @@ def vote_counts(corpus: Corpus, scores: tuple[str, ...] | None = None) -> np.nda
 
 
 def distributions(corpus: Corpus, scores: tuple[str, ...] | None = None) -> np.ndarray:
-    """The share of raters who chose each value: dialogs x corpus.scores x bins ascending.
+    """Returns the share of raters who chose each value: dialogs x scores x bins ascending.
+
+    corpus: rated dialogs, with a scale.
+    scores: which, and in what order; by default `corpus.scores`.
 
     >>> from dialogkit import Dialog
     >>> distributions(Corpus([Dialog("d", (), {"A": (1, 3, 3, 3)})], scale=(1, 2, 3))).tolist()
@@ -50,6 +53,11 @@ def noise_floor(corpus: Corpus, trials: int = 50, seed: int = 0) -> dict[str, np
     Even that model misses, since a panel is only a sample of raters. The estimate redraws each
     panel from its own votes, one rater short, which makes the variance unbiased. With three or
     four raters it runs low: a panel that happens to be unanimous looks free of noise.
+
+    corpus: dialogs with several raters each.
+    trials, seed: for the redrawing.
+
+    Returns an array, in the order of `corpus.scores`, under each metric's name.
     """
     counts = vote_counts(corpus)
     counts = counts[(counts.sum(axis=-1) > 1).all(axis=-1)]

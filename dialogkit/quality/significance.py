@@ -24,8 +24,12 @@ def tukey_hsd(errors: Mapping[str, ArrayLike], trials: int = 10_000, seed: int =
     in which the best and the worst mean lie at least as far apart as that pair's, so the chance of
     any false alarm stays at the chosen level however many models there are.
 
-    `difference` is the first model's mean error minus the second's: positive if the second is
-    better. `effect` is that over the root of the one-way ANOVA's residual variance.
+    errors: under each model's name, its errors.
+    trials, seed: for the shuffles.
+
+    Returns a table with a row for each pair. `difference` is the first model's mean error minus the
+    second's: positive if the second is better. `effect` is that over the root of the one-way
+    ANOVA's residual variance.
     """
     import pandas as pd
 

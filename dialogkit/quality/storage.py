@@ -1,45 +1,40 @@
 """A saved model: NumPy's .npz (a zip of arrays) with a JSON header. Nothing in it is pickled."""
 
+import io
 import json
-import os
-import tempfile
-import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dialogkit._support import PathName, write_whole
 from dialogkit.quality.model import Model
 
 VERSION = 1  # raise it with any change of meaning, and keep reading the earlier ones
 Arrays = dict[str, np.ndarray]
 
 
-def write(
-    path: str | os.PathLike[str], model: Model, header: dict[str, Any], arrays: Arrays
-) -> None:
-    """Write beside the target and then move, so that a failure leaves an earlier file whole."""
-    header = header | {"format": VERSION, "model": type(model).__name__}
+def write(path: PathName, kind: str, model: Model, header: dict[str, Any], arrays: Arrays) -> None:
+    """Save a model of that kind."""
+    header = header | {"format": VERSION, "model": kind}
     header |= {"scores": model.scores, "scale": model.scale}
     text = json.dumps(header, default=lambda number: number.item())
     contents: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
-    with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
-        np.savez(Path(folder, "model.npz"), **contents)
-        os.replace(Path(folder, "model.npz"), path)
+    np.savez(file := io.BytesIO(), **contents)
+    write_whole(path, file.getvalue())
 
 
-def read(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], Arrays]:
+def read(path: PathName, kind: str) -> tuple[dict[str, Any], Arrays]:
     """The header and the arrays of a saved model of that kind."""
-    try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
+    file = io.BytesIO(Path(path).expanduser().read_bytes())
+    with unless_damaged(path):
+        arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         header = json.loads(arrays.pop("header").tobytes())
-        version, found = header["format"], header["model"]
-    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError) as error:
-        raise ValueError(
-            f"{path} is not a model saved by dialogkit, or is damaged ({error}). Save it again."
-        ) from error
+        version, found = int(header["format"]), header["model"]
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("a weight is NaN or infinite")
     if version > VERSION:
         raise ValueError(
             f"{path} has format {version}, from a later dialogkit. Upgrade to open it."
@@ -47,3 +42,17 @@ def read(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], Array
     if found != kind:
         raise ValueError(f"{path} holds a {found}. Open it with quality.{found}.load.")
     return header, arrays
+
+
+@contextmanager
+def unless_damaged(path: PathName) -> Iterator[None]:
+    """Whatever goes wrong in making sense of the file's contents is the file's fault."""
+    try:
+        yield
+    except ModuleNotFoundError:
+        raise
+    except Exception as error:
+        raise ValueError(
+            f"{path} is not a model saved by dialogkit, or is damaged "
+            f"({type(error).__name__}: {error}). Save it again."
+        ) from error

@@ -24,7 +24,7 @@ def pretrained_table() -> np.ndarray:
 
 
 class WordVectors:
-    """A table with one row per word of `index`; with no index, MiniLM's word pieces."""
+    """A `table` with one row per word of `index`; with no index, MiniLM's word pieces."""
 
     def __init__(self, index: dict[str, int] | None = None, table: Any = None) -> None:
         self.index = index
@@ -32,7 +32,7 @@ class WordVectors:
 
     @classmethod
     def trained(cls, texts: Sequence[str], seed: int) -> Self:
-        """Skip-gram vectors from these texts, centred and of unit length.
+        """Returns skip-gram vectors from `texts` and `seed`, centred and of unit length.
 
         On little text they collapse into a few directions, so each word also gets a random part,
         which keeps it apart from the others.
@@ -48,7 +48,7 @@ class WordVectors:
         return cls(found.key_to_index, encoders.unit(mixed))
 
     def rows(self, text: str) -> list[int]:
-        """Where the text's first tokens are in the table; -1 for one that it lacks."""
+        """Returns where the first tokens of `text` are in the table; -1 for one that it lacks."""
         if self.index is None:
             pieces = minilm.tokenizer().encode(encoders.printable(text), add_special_tokens=False)
             return [-1 if piece == minilm.UNKNOWN else piece for piece in pieces.ids[:TOKENS]]
@@ -57,10 +57,10 @@ class WordVectors:
         return [index.get(word, index.get(word.lower(), -1)) for word in words]
 
     def summed(self, text: str) -> np.ndarray:
-        """A turn's vector: the sum of its known words' vectors."""
+        """Returns the sum of the vectors of the known words in `text`."""
         return np.asarray(self.table[[row for row in self.rows(text) if row >= 0]].sum(axis=0))
 
     def coverage(self, texts: Sequence[str]) -> float:
-        """The share of tokens that have a vector."""
+        """Returns the share of the tokens in `texts` that have a vector."""
         known = [row >= 0 for text in texts for row in self.rows(text)]
         return sum(known) / max(len(known), 1)

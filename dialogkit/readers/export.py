@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import csv
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
-from dialogkit.readers.source import PathName
+from dialogkit._support import PathName, write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,15 +45,3 @@ def write_csv(table: pd.DataFrame, path: PathName) -> None:
     # The semicolon is a delimiter to some spreadsheets, so every text is quoted.
     text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     write_whole(path, text.encode("utf-8-sig", "replace"))
-
-
-def write_whole(path: PathName, content: bytes) -> None:
-    """Replace the file in one step, so that an interruption leaves the old one."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid4().hex}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,34 +64,19 @@ def read(
         format = _SYNONYMS.get(folded(format), folded(format))
         check_choice("format", format, FORMATS)
     layout, options = Layout(columns), Options(roles, ratings, scale)
-    with _no_collections():
-        if not isinstance(path_or_dataframe, str | PathLike):
-            return _frame(path_or_dataframe, layout, options)
-        path = Path(path_or_dataframe).expanduser()
-        if not path.exists():
-            raise FileNotFoundError(
-                f"There is no {path} (looked from {Path.cwd()}). Check the path."
-            )
-        format = format or (_folder_format(path) if path.is_dir() else None)
-        if format in _RESEARCH:
-            return options.applied(_RESEARCH[format](path, encoding), str(path))
-        if format == "convokit" or path.name.lower() == "utterances.jsonl":
-            return options.corpus(convokit.drafts(path, options, encoding), str(path))
-        if path.is_dir():
-            return _folder(path, format, options, encoding)
-        return _file(path, format, layout, options, encoding)
-
-
-@contextmanager
-def _no_collections() -> Iterator[None]:
-    """Python's cycle collector would walk the growing corpus again and again, and find nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+    if not isinstance(path_or_dataframe, str | PathLike):
+        return _frame(path_or_dataframe, layout, options)
+    path = Path(path_or_dataframe).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"There is no {path} (looked from {Path.cwd()}). Check the path.")
+    format = format or (_folder_format(path) if path.is_dir() else None)
+    if format in _RESEARCH:
+        return options.applied(_RESEARCH[format](path, encoding), str(path))
+    if format == "convokit" or path.name.lower() == "utterances.jsonl":
+        return options.corpus(convokit.drafts(path, options, encoding), str(path))
+    if path.is_dir():
+        return _folder(path, format, options, encoding)
+    return _file(path, format, layout, options, encoding)
 
 
 def _frame(frame: Any, layout: Layout, options: Options) -> Corpus:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dialogkit.readers.frames import META, TURN
+from dialogkit.dialogs import META, TURN
 from dialogkit.readers.options import Options
 from dialogkit.readers.sheets import Column, Sheet, as_text
 from dialogkit.readers.source import folded

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dialogkit._support import write_whole
 from dialogkit.dialogs import Corpus, Dialog, Turn, check_votes
 from dialogkit.readers.source import PathName, entries, located, read_json, usual_role
 
@@ -68,4 +69,4 @@ def write_run(
         }
         for dialog, rows in zip(corpus, shares, strict=True)
     ]
-    Path(path).write_text(json.dumps(run, indent=1), "utf-8")
+    write_whole(path, json.dumps(run, indent=1).encode())

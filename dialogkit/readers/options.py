@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dialogkit.dialogs import Corpus, Dialog, Turn, check_speakers
-from dialogkit.readers.source import ReadError, caseless, folded, located, usual_role
+from dialogkit._support import caseless
+from dialogkit.dialogs import RATING, Corpus, Dialog, Turn, check_speakers
+from dialogkit.readers.source import ReadError, folded, located, usual_role
 
-RATING = "rating:"  # in front of a score's name, in the columns of `to_frame`
 Ratings = str | Iterable[str] | Mapping[str, Sequence[str]]
 
 _USUAL_RATINGS = {"rating", "ratings", "csat", "csatscore", "satisfaction", "stars"}

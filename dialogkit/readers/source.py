@@ -7,11 +7,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-PathName = str | PathLike[str]
+from dialogkit._support import PathName
 
 _CUSTOMER = "customer user client human seeker enduser visitor caller 客户 顾客 用户"
 _AGENT = (
@@ -35,11 +34,6 @@ def folded(name: object) -> str:
     'ticketid'
     """
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
-
-
-def caseless(name: str) -> str:
-    """A name without its case and spacing, but with its punctuation: "ana " and "Ana" are one."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def numbered(names: Iterable[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dialogkit.dialogs import MAX_CHARACTERS, MAX_TURNS, Corpus, make_turns
+from dialogkit.dialogs import MAX_CHARACTERS, MAX_TURNS, Corpus, Turn
 from dialogkit.readers import order
 from dialogkit.readers.columns import Layout
 from dialogkit.readers.metadata import metadata, per_dialog
@@ -31,9 +31,7 @@ def read_table(sheet: Sheet, layout: Layout, options: Options) -> Corpus:
     metas, extras = metadata(sheet, others, dialog, rows, options)
     roles = columns[role].take(rows).map(options.role)
     labels = _acts(columns[acts]).take(rows).cells.tolist() if acts else [()] * len(rows)
-    turns = make_turns(
-        roles.cells.tolist(), columns[text].take(rows).cells.tolist(), labels, extras
-    )
+    turns = tuple(map(Turn, roles.cells, columns[text].take(rows).cells, labels, extras))
 
     ids = columns[key].values[codes]
     bounds = pairwise(np.searchsorted(dialog[rows], np.arange(len(ids) + 1)).tolist())

@@ -3,9 +3,10 @@
 from dialogkit.similarity.baselines import AvgSemDist, Doc2VecDist, LengthsOnly
 from dialogkit.similarity.conved import ConvED
 from dialogkit.similarity.edit import Alignment, Step, align, edit_distance
+from dialogkit.similarity.editmeasure import EditMeasure
 from dialogkit.similarity.experiments import correlate, role_ablation, search_alpha
 from dialogkit.similarity.flowed import FlowED
-from dialogkit.similarity.measure import Measure
+from dialogkit.similarity.measure import Measure, MeasureLike, distances, fitted_copy
 from dialogkit.similarity.structed import StructED, act_flow
 
 __all__ = [
@@ -13,15 +14,19 @@ __all__ = [
     "AvgSemDist",
     "ConvED",
     "Doc2VecDist",
+    "EditMeasure",
     "FlowED",
     "LengthsOnly",
     "Measure",
+    "MeasureLike",
     "Step",
     "StructED",
     "act_flow",
     "align",
     "correlate",
+    "distances",
     "edit_distance",
+    "fitted_copy",
     "role_ablation",
     "search_alpha",
 ]

@@ -2,8 +2,8 @@
 
 import copy
 import zlib
-from abc import abstractmethod
 from collections.abc import Iterable
+from hashlib import blake2b
 from typing import Any, Self
 
 import numpy as np
@@ -11,34 +11,38 @@ import numpy as np
 from dialogkit import encoders
 from dialogkit._support import check_count, require
 from dialogkit.dialogs import Dialog, as_dialogs, by_dialog
-from dialogkit.similarity.measure import Measure
+from dialogkit.similarity.measure import Measure, unfitted
 
 _AT_ONCE = 500  # dialogs whose turn vectors are in memory together
 _ROUNDING = 1e-12  # cosine distances below this are the arithmetic's, not the dialogs'
 
 
-class _VectorMeasure(Measure):
+class VectorMeasure(Measure):
     """Cosine distance between one vector per dialog.
 
     A dialog with no text is 0 from another such dialog, and 1 from the rest.
     """
 
-    @abstractmethod
     def vectors(self, dialogs: list[Dialog]) -> np.ndarray:
-        """Shape (dialogs, dimensions)."""
+        """Returns one vector for each of the `dialogs`, shape (dialogs, dimensions)."""
+        raise NotImplementedError
 
-    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
-        vectors = encoders.unit(self.vectors(rows + (columns or [])).astype(float))
+    def _matrix(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray:
+        vectors = self.vectors(rows if columns is rows else rows + columns)
+        vectors = encoders.unit(np.asarray(vectors, float))
         vectors = np.column_stack([vectors, ~vectors.any(axis=1)])  # no text: its own direction
         left = vectors[: len(rows)]
-        distances = left @ (left if columns is None else vectors[len(rows) :]).T
+        distances = left @ (left if columns is rows else vectors[len(rows) :]).T
         for row in distances:
             row[:] = np.where(row > 1 - _ROUNDING, 0, 1 - row)
         return np.asarray(distances)
 
 
-class AvgSemDist(_VectorMeasure):
-    """Cosine distance between the means of two dialogs' turn vectors."""
+class AvgSemDist(VectorMeasure):
+    """Cosine distance between the means of two dialogs' turn vectors.
+
+    encoder: as for `ConvED`.
+    """
 
     encoder: encoders.Encoder
 
@@ -54,14 +58,14 @@ class AvgSemDist(_VectorMeasure):
         return np.array(sums)
 
 
-class Doc2VecDist(_VectorMeasure):
+class Doc2VecDist(VectorMeasure):
     """Cosine distance between doc2vec vectors (Le and Mikolov, 2014): gensim's, for 40 epochs.
 
     A dialog seen by `fit` keeps its trained vector, and any other gets an inferred one. One seed
-    gives one result, in every process.
-    """
+    gives one result, in every process. A fitted one holds the common words of its own corpus.
 
-    is_fitted = False
+    seed: for the training.
+    """
 
     def __init__(self, seed: int = 0) -> None:
         check_count("seed", seed, 0)
@@ -80,15 +84,14 @@ class Doc2VecDist(_VectorMeasure):
             )
         model.train(documents, total_examples=len(documents), epochs=model.epochs)
         self._model = model
-        self._trained = dict(zip(distinct, model.dv.vectors, strict=True))
-        self.is_fitted = True
+        self._trained = dict(zip(map(_digest, distinct), model.dv.vectors, strict=True))
         return self
 
     def vectors(self, dialogs: list[Dialog]) -> np.ndarray:
-        documents = map(_words, dialogs)
-        return np.array(
-            [self._trained[w] if w in self._trained else self._infer(w) for w in documents]
-        )
+        if not hasattr(self, "_model"):
+            raise unfitted(self)
+        known = ((self._trained.get(_digest(words)), words) for words in map(_words, dialogs))
+        return np.array([self._infer(words) if v is None else v for v, words in known])
 
     def _infer(self, words: tuple[str, ...]) -> np.ndarray:
         """Gensim's `infer_vector` starts from Python's salted hash, this one from the seed."""
@@ -110,6 +113,10 @@ def _words(dialog: Dialog) -> tuple[str, ...]:
     return tuple(word for turn in dialog for word in encoders.words(turn.text))
 
 
+def _digest(words: tuple[str, ...]) -> bytes:
+    return blake2b(ascii(words).encode(), digest_size=16).digest()
+
+
 class LengthsOnly(Measure):
     """A control that reads nothing: (m + n) / longest, the cost of sharing no turn at all.
 
@@ -117,6 +124,6 @@ class LengthsOnly(Measure):
     and no distance to use.
     """
 
-    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
-        m, n = ([len(dialog) for dialog in dialogs] for dialogs in (rows, columns or rows))
+    def _matrix(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray:
+        m, n = ([len(dialog) for dialog in dialogs] for dialogs in (rows, columns))
         return np.asarray(np.add.outer(m, n) / np.maximum.outer(m, n).clip(1))

@@ -92,7 +92,8 @@ def _pack(dialogs: Sequence[Dialog], costs: Costs) -> Iterator[Block]:
         index = by_length[slab]
         lengths = all_lengths[index]
         turns = [turn for i in index for turn in dialogs[i].turns]
-        vectors, gaps = costs.vectors(turns), costs.gaps(turns)
+        vectors = costs.vectors(turns)
+        gaps = np.concatenate([costs.gaps(dialogs[i].turns) for i in index])
         keys = np.array([hash(turn.text) for turn in turns], np.int64)
         roles = np.array([costs.roles[turn.role] for turn in turns], np.int64)
         starts = np.cumsum(lengths) - lengths

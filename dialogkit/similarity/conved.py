@@ -1,26 +1,27 @@
 """convED: edit distance over turns (Lavi et al., 2021)."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dialogkit import encoders
 from dialogkit._support import check_choice
 from dialogkit.dialogs import Dialog, Turn, check_speakers
-from dialogkit.similarity.measure import EditMeasure
+from dialogkit.similarity.editmeasure import EditMeasure
+from dialogkit.similarity.measure import keeps
 
-if TYPE_CHECKING:  # imported where it is used, since it loads Numba
-    from dialogkit.similarity import blocks
+_LONG = 1_000  # turns; the kernel gains nothing on a few dialogs that are this long
 
 
 class ConvED(EditMeasure):
     """Edit distance in which pairing two turns costs `alpha * (1 - cosine)`.
 
     alpha: above 2, two turns that have nothing in common are dearer than two gaps.
-    encoder: "minilm", "use", "ngrams", "multilingual", or a function from texts to vectors.
+    encoder: one of `encoders.NAMES`, or a function from texts to vectors.
     normalize: divide the cost by both lengths ("sum"), by the longer ("longest"), or not (None).
     match_roles: pair only turns of the same role.
     gap: the cost of an unpaired turn, or a function of the turn.
@@ -56,7 +57,7 @@ class ConvED(EditMeasure):
         self.role_cost = role_cost
 
     def vectors(self, turns: Sequence[Turn]) -> np.ndarray:
-        """The turns' unit vectors, shape (turns, dimensions)."""
+        """Returns the unit vectors of `turns`, shape (turns, dimensions)."""
         return self.encoder([turn.text for turn in turns])
 
     def gap_costs(self, turns: Sequence[Turn]) -> np.ndarray:
@@ -64,48 +65,55 @@ class ConvED(EditMeasure):
             return np.array([_amount("gap(turn)", self.gap(turn)) for turn in turns], float)
         return np.full(len(turns), float(self.gap))
 
-    def substitution_costs(self, a: Iterable[Turn], b: Iterable[Turn]) -> np.ndarray:
-        turns = [*a]
-        m = len(turns)
-        turns += b
-        vectors = self.vectors(turns).astype(float)
-        costs = self.alpha * np.maximum(1 - vectors[:m] @ vectors[m:].T, 0)
-        texts = np.array([hash(turn.text) for turn in turns])
-        costs[texts[:m, None] == texts[m:]] = 0
-        numbers = _numbered(turn.role for turn in turns)
-        roles = np.array([numbers[turn.role] for turn in turns], int)
-        if self.role_cost is not None:
-            costs += self._role_costs(numbers)[np.ix_(roles[:m], roles[m:])]
-        elif self.match_roles:
-            costs[roles[:m, None] != roles[m:]] = np.inf
+    def substitution_costs(self, a: Sequence[Turn], b: Sequence[Turn]) -> np.ndarray:
+        """Returns alpha * (1 - cosine) for each turn of `a` with each of `b`, plus the roles'."""
+        cosines = self.vectors(tuple(a)) @ self.vectors(tuple(b)).T
+        costs = self.alpha * np.maximum(1 - cosines, 0, dtype=float)
+        # Equal texts are free, whatever the rounding.
+        texts = _numbered(turn.text for turn in (*a, *b))
+        costs[np.equal.outer([texts[x.text] for x in a], [texts[y.text] for y in b])] = 0
+        roles = _numbered(turn.role for turn in (*a, *b))
+        costs += self._role_costs(roles)[[roles[x.role] for x in a]][:, [roles[y.role] for y in b]]
         return costs
 
     def _role_costs(self, roles: dict[str, int]) -> np.ndarray:
-        if self.role_cost is None or not roles:
-            return np.zeros((0, 0))
+        """What pairing each role with each other adds to a cost."""
+        if self.role_cost is None:
+            return np.where(np.eye(len(roles)), 0, np.inf if self.match_roles else 0.0)
         costs = np.array([[self.role_cost(x, y) for y in roles] for x in roles], float)
         if not (costs >= 0).all():
             raise ValueError(f"role_cost gave {costs.min()}. A cost must be 0 or more.")
-        return costs
+        return costs.reshape(len(roles), len(roles))
 
-    def _costs(self, dialogs: list[Dialog]) -> "blocks.Costs":
-        from dialogkit.similarity import blocks
+    def _defined(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray:
+        # A dialog is in many pairs, so for this one matrix its vectors are looked up only once.
+        twin, remembered = copy.copy(self), lru_cache(maxsize=4096)(self.vectors)
+        vars(twin)["vectors"] = lambda turns: remembered(tuple(turns)).copy()
+        return EditMeasure._defined(twin, rows, columns)
 
-        roles = _numbered(turn.role for dialog in dialogs for turn in dialog.turns)
-        return blocks.Costs(
+    def _accelerated(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray | None:
+        if keeps(self, ConvED, "vectors", "substitution_costs", "total_cost"):
+            return self._kernel(rows, columns)
+        return None
+
+    def _kernel(
+        self, rows: list[Dialog], columns: list[Dialog], coverage: float = 0.0
+    ) -> np.ndarray | None:
+        from dialogkit.similarity import blocks  # only now, since it loads Numba
+
+        if np.mean([len(dialog) for dialog in columns]) > _LONG:
+            return None
+        roles = _numbered(turn.role for dialog in rows + columns for turn in dialog.turns)
+        costs = blocks.Costs(
             vectors=self.vectors,
-            gaps=self.gap_costs,
+            gaps=self._gaps,
             alpha=float(self.alpha),
             roles=roles,
             match_roles=self.match_roles and self.role_cost is None,
-            role_costs=self._role_costs(roles),
+            role_costs=self._role_costs(roles) if self.role_cost else np.zeros((0, 0)),
+            coverage=coverage,
         )
-
-    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
-        from dialogkit.similarity import blocks
-
-        costs = blocks.all_pairs(rows, columns, self._costs(rows + (columns or [])))
-        return self._normalized(costs, rows, columns)
+        return blocks.all_pairs(rows, None if columns is rows else columns, costs)
 
     def check(self, dialogs: Sequence[Dialog]) -> None:
         super().check(dialogs)
@@ -113,8 +121,8 @@ class ConvED(EditMeasure):
             check_speakers(dialogs, 4, "Or use ConvED(match_roles=False).")
 
 
-def _numbered(roles: Iterable[str]) -> dict[str, int]:
-    return {role: number for number, role in enumerate(dict.fromkeys(roles))}
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
 def _amount(name: str, value: float) -> float:

@@ -23,7 +23,7 @@ Cost = float | Callable[..., float]
 
 @dataclass(frozen=True)
 class Step:
-    """One step: a[i] paired with b[j], or one of them against a gap (`None`)."""
+    """One step and its `cost`: a[i] paired with b[j], or one of them against a gap (`None`)."""
 
     i: int | None
     j: int | None
@@ -32,9 +32,12 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """A cheapest way from `a` to `b`.
+    """A cheapest way from sequence `a` to sequence `b`.
 
-    `cost` is raw: the sum of the steps, and the table's last cell. `distance` is normalised.
+    table: the cost between each pair of prefixes, shape (len(a) + 1, len(b) + 1).
+    steps: each has `i`, `j` and `cost`; `None` for i or j is a gap.
+    cost: raw: the sum of the steps, and the table's last cell.
+    distance: the cost, normalised.
     """
 
     a: Any = field(repr=False)
@@ -57,7 +60,7 @@ class Alignment:
         return cells
 
     def pairs(self) -> list[tuple[Any, Any]]:
-        """The two items of each step, with `None` for a gap."""
+        """Returns the two items of each step, with `None` for a gap."""
         a, b = list(self.a), list(self.b)
         return [
             (None if step.i is None else a[step.i], None if step.j is None else b[step.j])
@@ -81,7 +84,7 @@ class Alignment:
         return html.alignment(self)
 
     def plot(self, ax: Any = None) -> Any:
-        """The table as a heat map, with the backtrace."""
+        """Draw the table as a heat map, with the backtrace, on `ax` or new axes. Returns them."""
         from dialogkit.display import plots
 
         return plots.edit_table(self, ax)
@@ -90,9 +93,10 @@ class Alignment:
 def align(
     a: Iterable[Any], b: Iterable[Any], insert: Cost = 1, delete: Cost = 1, substitute: Cost = 2
 ) -> Alignment:
-    """Align two sequences. Equal items pair up free of charge.
+    """Returns the cheapest `Alignment` of any two sequences, `a` and `b`.
 
-    Each cost is a number or a function: `insert(y)`, `delete(x)`, `substitute(x, y)`.
+    Equal items pair up free of charge. Each cost is a number or a function:
+    `insert(y)`, `delete(x)`, `substitute(x, y)`.
 
     >>> print(align("cat", "cut", substitute=1))
     c  c  0.00
@@ -115,7 +119,9 @@ def align(
 def edit_distance(
     a: Iterable[Any], b: Iterable[Any], insert: Cost = 1, delete: Cost = 1, substitute: Cost = 2
 ) -> float:
-    """The cost of the cheapest alignment; see `align`. A whole number comes back as an int.
+    """Returns the cost of the cheapest alignment of `a` and `b`; a whole number as an int.
+
+    insert, delete, substitute: as for `align`.
 
     >>> edit_distance("shine", "train")
     6

@@ -12,7 +12,8 @@ import numpy as np
 from dialogkit._support import check_count
 from dialogkit.dialogs import Corpus
 from dialogkit.similarity.conved import ConvED
-from dialogkit.similarity.measure import EditMeasure, Measure, prepared
+from dialogkit.similarity.editmeasure import EditMeasure
+from dialogkit.similarity.measure import MeasureLike, distances, fitted_copy
 from dialogkit.similarity.structed import StructED
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ ALPHAS = tuple(tenths / 10 for tenths in range(10, 51))
 
 
 def correlate(
-    measures: Mapping[str, Measure],
+    measures: Mapping[str, MeasureLike],
     corpus: Corpus,
     *,
     normalize: str | None = "longest",
@@ -34,7 +35,12 @@ def correlate(
 ) -> pd.DataFrame:
     """The paper's Table 2: each measure's Pearson correlation with structED, over pairs of dialogs.
 
-    `normalize` applies to structED and to every edit measure. One row per measure:
+    measures: the measures, by name.
+    corpus: dialogs with acts.
+    normalize: applies to structED and to every edit measure.
+    seed: for the subsets and the resampling.
+
+    Returns a table with one row per measure:
 
     r: the mean over `samples` subsets of `size` dialogs (or all, if there are fewer).
     low, high: a 95% interval, from resampling the dialogs with replacement.
@@ -59,15 +65,16 @@ def correlate(
         pool = [pool[i] for i in random.choice(len(pool), POOL, replace=False)]
     truth = StructED(normalize).pairwise(pool)
     n = len(pool)
+    # Each row says how often each dialog is drawn: first the subsets, then the resamples.
     subsets = random.permuted(np.tile(np.arange(n) < size, (samples, 1)), axis=1)
     counts = np.vstack([subsets, random.multinomial(n, np.full(n, 1 / n), RESAMPLES)])
 
     found = []
     for given in measures.values():
-        measure = prepared(given, corpus)
+        measure = fitted_copy(given, corpus)
         if isinstance(measure, EditMeasure):
             measure.normalize = normalize
-        found.append(pair_correlations(measure.pairwise(pool), truth, counts))
+        found.append(pair_correlations(distances(measure, pool), truth, counts))
     sampled, resampled = np.split(np.array(found), [samples], axis=1)
 
     r, spread = sampled.mean(axis=1), sampled.std(axis=1, ddof=1)
@@ -91,10 +98,11 @@ def pair_correlations(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.nd
     counts = counts.astype(float)
 
     def total(values: np.ndarray) -> np.ndarray:
+        """The weighted sum over all pairs, less the diagonal's part of it."""
         return np.asarray(((counts @ values) * counts).sum(axis=1) - counts**2 @ values.diagonal())
 
     pairs = np.maximum(counts.sum(axis=1) ** 2 - (counts**2).sum(axis=1), 1)
-    x, y = x - x[0, 1], y - y[0, 1]
+    x, y = x - x[0, 1], y - y[0, 1]  # a shift changes no r, and makes a constant exactly 0
     mean_x, mean_y = total(x) / pairs, total(y) / pairs
     spread = (total(x * x) / pairs - mean_x**2) * (total(y * y) / pairs - mean_y**2)
     covariance = total(x * y) / pairs - mean_x * mean_y
@@ -102,7 +110,11 @@ def pair_correlations(x: np.ndarray, y: np.ndarray, counts: np.ndarray) -> np.nd
 
 
 def role_ablation(corpus: Corpus, measure: ConvED | None = None, seed: int = 0) -> pd.DataFrame:
-    """`correlate` for convED with its role constraint, and without."""
+    """Returns `correlate`'s table on `corpus`, for convED with its role constraint and without.
+
+    measure: the `ConvED` to vary; by default the paper's.
+    seed: as for `correlate`.
+    """
     on, off = copy.copy(measure or ConvED()), copy.copy(measure or ConvED())
     on.match_roles, off.match_roles, on.role_cost, off.role_cost = True, False, None, None
     return correlate({"roles must match": on, "any roles": off}, corpus, seed=seed)
@@ -130,7 +142,15 @@ def search_alpha(
     normalize: str | None = "longest",
     seed: int = 0,
 ) -> AlphaSearch:
-    """The paper's search: the alpha, from 1 to 5 by 0.1, that follows structED best."""
+    """The paper's search for the alpha that follows structED best.
+
+    corpus: dialogs with acts, of which `held_out` are drawn with `seed` to make the choice.
+    measure: the `ConvED` to vary; by default the paper's.
+    alphas: the values to try; by default 1 to 5, by 0.1.
+    normalize: applies to both sides.
+
+    Returns the best `alpha`, the `curve` of r, and the `held_out` dialogs and the `rest`.
+    """
     import pandas as pd
 
     check_count("held_out", held_out, 3)
@@ -138,12 +158,12 @@ def search_alpha(
         raise ValueError(f"held_out={held_out} leaves none of {len(corpus)} dialogs. Lower it.")
     tuning, rest = corpus.split(held_out, len(corpus) - held_out, seed=seed)
     truth = StructED(normalize).pairwise(tuning)
-    trial = prepared(measure or ConvED(), tuning)
+    trial = fitted_copy(measure or ConvED(), tuning)
     trial.normalize = normalize
     everyone = np.ones((1, len(tuning)))
     found = {}
     for alpha in alphas:
         trial.alpha = ConvED(alpha, encoder=trial.encoder).alpha  # checked like any other alpha
-        found[alpha] = pair_correlations(trial.pairwise(tuning), truth, everyone)[0]
+        found[alpha] = pair_correlations(distances(trial, tuning), truth, everyone)[0]
     curve = pd.Series(found, name="r").rename_axis("alpha")
     return AlphaSearch(float(curve.idxmax()), curve, tuning, rest)

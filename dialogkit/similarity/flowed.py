@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Self
 
@@ -12,12 +11,11 @@ import numpy as np
 from dialogkit import encoders
 from dialogkit.dialogs import Dialog, Turn, as_dialogs, sample
 from dialogkit.similarity.conved import ConvED
+from dialogkit.similarity.measure import keeps, unfitted
 from dialogkit.similarity.turnspace import TurnSpace
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from dialogkit.similarity import blocks
 
 _LEARNING_TURNS = 30_000  # a larger corpus is sampled: more adds nothing
 
@@ -41,7 +39,7 @@ class FlowED(ConvED):
     True
     """
 
-    is_fitted = False
+    _space: TurnSpace | None = None
 
     def __init__(
         self,
@@ -59,58 +57,72 @@ class FlowED(ConvED):
         self.context, self.coverage = float(context), float(coverage)
 
     def fit(self, corpus: Iterable[Dialog], labelled: Iterable[Dialog] | None = None) -> Self:
-        """Learn from the corpus's texts, roles and order. Its acts and ratings are never read.
+        """Learn from the texts, roles and order of `corpus`, and never its acts. Returns itself.
 
         A role with under about 100 different texts is only centred, and the fewer, the less.
         labelled: dialogs from whose acts to learn as well. A hundred are plenty.
         """
         dialogs = as_dialogs(corpus)
-        if not self._checked:
-            self.check(dialogs)
+        self._check_once(dialogs)
         dialogs = sample(dialogs, turns=_LEARNING_TURNS)
-        space = TurnSpace(self.context)
+        space = TurnSpace()
         space.learn_context(dialogs, super().vectors([turn for d in dialogs for turn in d]))
         if labelled is not None:
             examples = sample(as_dialogs(labelled), turns=_LEARNING_TURNS)
             turns = [turn for dialog in examples for turn in dialog if turn.acts]
-            space.learn_acts(turns, super().vectors(turns))
+            space.learn_acts(turns, super().vectors(turns), self.context)
             if not space.classifiers:
                 raise ValueError(
                     "No role in labelled= has two different acts, so there is nothing to learn "
                     "from it. Give its turns acts, or leave labelled= out."
                 )
-        self._space, self.is_fitted = space, True
+        self._space = space
         return self
 
     def vectors(self, turns: Sequence[Turn]) -> np.ndarray:
-        """The turns' unit vectors in the learned space. Compare them only within one role."""
-        self._admit([])
-        return self._space(turns, super().vectors(turns))
+        """Returns unit vectors for `turns` in the learned space. Compare only those of one role."""
+        if self._space is None:
+            raise unfitted(self)
+        return self._space(turns, super().vectors(turns), self.context)
 
-    def _costs(self, dialogs: list[Dialog]) -> blocks.Costs:
-        return replace(super()._costs(dialogs), coverage=self.coverage)
+    def total_cost(self, pairing: np.ndarray, a_gaps: np.ndarray, b_gaps: np.ndarray) -> float:
+        """Returns the blend of order and coverage, given `pairing`, `a_gaps` and `b_gaps`."""
+        order = super().total_cost(pairing, a_gaps, b_gaps)
+        covered = _coverage(pairing, a_gaps).sum() + _coverage(pairing.T, b_gaps).sum()
+        return float((1 - self.coverage) * order + self.coverage * covered)
+
+    def _accelerated(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray | None:
+        if keeps(self, FlowED, "vectors", "substitution_costs", "total_cost"):
+            return self._kernel(rows, columns, self.coverage)
+        return None
 
     def explain(self, a: Dialog, b: Dialog) -> pd.DataFrame:
-        """One row for each turn of both dialogs, in aligned order. `part` sums to the distance.
+        """Returns a row for each turn of `a` and `b`, as aligned. `part` sums to the distance.
 
         partner: the turn that it is aligned with, if any. order: half that pair's cost, or its gap.
         coverage: half the cost of its best partner anywhere, or its gap if that is less.
         """
         import pandas as pd
 
-        steps, costs = self.align(a, b).steps, self.substitution_costs(a, b)
-        best = [
-            np.minimum(costs.min(axis=axis, initial=np.inf) / 2, self.gap_costs(dialog.turns))
-            for axis, dialog in ((1, a), (0, b))
-        ]
-        rows = [
-            (d.id, i, d.turns[i].role, d.turns[i].text, j, step.cost / (1 + (j is not None)), c[i])
-            for step in steps
-            for d, i, j, c in ((a, step.i, step.j, best[0]), (b, step.j, step.i, best[1]))
-            if i is not None
-        ]
+        pairing, a_gaps, b_gaps = self.costs(a.turns, b.turns)
+        sides = (a, _coverage(pairing, a_gaps)), (b, _coverage(pairing.T, b_gaps))
+        rows = []
+        for step in self.align(a, b).steps:
+            places = (step.i, step.j), (step.j, step.i)
+            for (dialog, covered), (own, partner) in zip(sides, places, strict=True):
+                if own is not None:
+                    turn = dialog.turns[own]
+                    order = step.cost if partner is None else step.cost / 2
+                    rows.append(
+                        (dialog.id, own, turn.role, turn.text, partner, order, covered[own])
+                    )
         columns = ["dialog", "turn", "role", "text", "partner", "order", "coverage"]
         table = pd.DataFrame(rows, columns=columns, dtype=object)
         table = table.astype({"turn": int, "partner": "Int64", "order": float, "coverage": float})
         blend = (1 - self.coverage) * table["order"] + self.coverage * table["coverage"]
         return table.assign(part=blend / self._divisor(len(a), len(b)))
+
+
+def _coverage(pairing: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """For each row's turn: half the cost of its best partner anywhere, or its gap if less."""
+    return np.asarray(np.minimum(pairing.min(axis=1, initial=np.inf) / 2, gaps))

@@ -5,13 +5,31 @@ fills the tables of one dialog against a *panel* of `LANES` partners in step, an
 loop, across the partners, becomes vector instructions.
 """
 
+from collections.abc import Callable
+from typing import Any
+
+import numba
 import numpy as np
-from numba import njit
+
+from dialogkit._support import cache_folder
 
 LANES = 32
 
 
-@njit(cache=True, nogil=True)
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile once, and keep the machine code in the kit's cache if that can be written to."""
+    config: Any = numba.config
+    theirs = config.CACHE_DIR  # Numba reads this as it decorates, and then gets it back
+    try:
+        config.CACHE_DIR = theirs or str(cache_folder("numba"))
+        return numba.njit(cache=True, nogil=True)(function)
+    except (OSError, RuntimeError):
+        return numba.njit(nogil=True)(function)
+    finally:
+        config.CACHE_DIR = theirs
+
+
+@compiled
 def fill_table(substitution: np.ndarray, deletion: np.ndarray, insertion: np.ndarray) -> np.ndarray:
     """The whole (m+1, n+1) table of one pair."""
     m, n = substitution.shape
@@ -29,7 +47,7 @@ def fill_table(substitution: np.ndarray, deletion: np.ndarray, insertion: np.nda
     return table
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def cosines_to_costs(
     cosines: np.ndarray, row_keys: np.ndarray, column_keys: np.ndarray, alpha: float
 ) -> None:
@@ -42,7 +60,7 @@ def cosines_to_costs(
             row[j] = zero if (column_keys[j] == key) | (cost < zero) else cost
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def edit_costs(
     substitution: np.ndarray,  # a matrix of costs for each group, flat
     offset: np.ndarray,  # for each turn of A: where its row of costs begins
@@ -108,7 +126,7 @@ def edit_costs(
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _next_row(
     above: np.ndarray, row: np.ndarray, costs: np.ndarray, gaps: np.ndarray, deletion: float
 ) -> None:
@@ -121,7 +139,7 @@ def _next_row(
         row[k + LANES] = best if best < inserted else inserted
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _cover(costs: np.ndarray, cheapest: np.ndarray, spent: np.ndarray, limit: float) -> None:
     """Keep the least cost of each column in `cheapest`, and add this row's least to `spent`."""
     for k in range(len(costs)):

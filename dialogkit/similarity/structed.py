@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from dialogkit.dialogs import Dialog, Turn
-from dialogkit.similarity.measure import EditMeasure
+from dialogkit.similarity.editmeasure import EditMeasure
+from dialogkit.similarity.measure import keeps
 
 Symbol = tuple[str, ...]
 
 
 def act_flow(turns: Iterable[Turn]) -> list[Symbol]:
-    """One symbol per turn: all its acts, sorted.
+    """Returns one symbol for each of the `turns`: all its acts, sorted.
 
     >>> act_flow([Turn("agent", "Friday at eight?", ["OFFER_time", "OFFER_date"])])
     [('OFFER_date', 'OFFER_time')]
@@ -20,7 +21,10 @@ def act_flow(turns: Iterable[Turn]) -> list[Symbol]:
 
 
 class StructED(EditMeasure):
-    """Edit distance between two act flows: a gap costs 1 and a substitution 2."""
+    """Edit distance between two act flows: a gap costs 1 and a substitution 2.
+
+    normalize: divide the cost by the longer length ("longest"), by both ("sum"), or not (None).
+    """
 
     def __init__(self, normalize: str | None = "longest") -> None:
         super().__init__(normalize)
@@ -33,19 +37,22 @@ class StructED(EditMeasure):
                     "acts, leave it out, or use ConvED, which needs only text."
                 )
 
-    def substitution_costs(self, a: Iterable[Turn], b: Iterable[Turn]) -> np.ndarray:
+    def substitution_costs(self, a: Sequence[Turn], b: Sequence[Turn]) -> np.ndarray:
+        """Returns 0 where a turn of `a` has the same acts as one of `b`, and 2 elsewhere."""
         x, y = _numbered_flows([a, b])
         return 2.0 * np.not_equal.outer(x, y)
 
-    def _pairwise(self, rows: list[Dialog], columns: list[Dialog] | None) -> np.ndarray:
+    def _accelerated(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray | None:
+        """With these costs, the distance is the one that RapidFuzz calls Indel."""
         from rapidfuzz.distance import Indel
         from rapidfuzz.process import cdist
 
-        flows = _numbered_flows(rows + (columns or []))
+        if not keeps(self, StructED, "substitution_costs", "gap_costs", "total_cost"):
+            return None
+        flows = _numbered_flows(rows + columns)
         left = flows[: len(rows)]
-        right = left if columns is None else flows[len(rows) :]
-        costs = cdist(left, right, scorer=Indel.distance, dtype=np.float64, workers=-1)
-        return self._normalized(costs, rows, columns)
+        right = left if columns is rows else flows[len(rows) :]
+        return cdist(left, right, scorer=Indel.distance, dtype=np.float64, workers=-1)
 
 
 def _numbered_flows(dialogs: Iterable[Iterable[Turn]]) -> list[list[int]]:

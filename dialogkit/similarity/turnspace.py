@@ -29,13 +29,15 @@ _ACT_SHARE = 0.7
 class TurnSpace:
     """What was learned about each role. A role without an entry keeps the encoder's vectors."""
 
-    context: float  # the canonical directions' share of a cosine
     means: dict[str, np.ndarray] = field(default_factory=dict)
     directions: dict[str, np.ndarray] = field(default_factory=dict)
     classifiers: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
-    def __call__(self, turns: Sequence[Turn], vectors: np.ndarray) -> np.ndarray:
-        """Unit vectors: the centred encoding, its canonical directions, and its likely acts."""
+    def __call__(self, turns: Sequence[Turn], vectors: np.ndarray, context: float) -> np.ndarray:
+        """Unit vectors: the centred encoding, its canonical directions, and its likely acts.
+
+        `context` is the canonical directions' share of a cosine.
+        """
         width = vectors.shape[1]
         symbols = max((len(bias) for _, bias in self.classifiers.values()), default=0)
         result = np.zeros((len(turns), width + DIRECTIONS + symbols), np.float32)
@@ -43,7 +45,7 @@ class TurnSpace:
             centred = vectors[rows] - self.means.get(role, 0)
             mapped = unit(centred)
             if role in self.directions:
-                mapped = _blend(mapped, unit(centred @ self.directions[role]), self.context)
+                mapped = _blend(mapped, unit(centred @ self.directions[role]), context)
             if role in self.classifiers:
                 weights, bias = self.classifiers[role]
                 logits = mapped @ weights[: mapped.shape[1]] + bias
@@ -62,8 +64,6 @@ class TurnSpace:
             trust = texts[role] / (texts[role] + _PRIOR_TEXTS)
             self.means[role] = vectors[rows].mean(axis=0) * np.float32(trust)
             centred[rows] = vectors[rows] - vectors[rows].mean(axis=0)
-        if not self.context:
-            return
 
         axes = _principal_axes(centred)[0]
         position = np.array([i for dialog in dialogs for i in range(len(dialog))], int)
@@ -71,6 +71,7 @@ class TurnSpace:
         for role, rows in roles.items():
             size = min(texts[role] // _TEXTS_PER_COMPONENT, COMPONENTS)
             if size >= _LEAST_COMPONENTS:
+                # The neighbours' vectors, in few components; zero where a dialog has none.
                 before = centred[rows - 1] @ axes[:, :size] * ~first[rows, None]
                 after = centred[(rows + 1) % len(turns)] @ axes[:, :size] * ~last[rows, None]
                 around = np.column_stack([before, after, first[rows], last[rows]])
@@ -78,11 +79,11 @@ class TurnSpace:
                 if found.any():
                     self.directions[role] = found
 
-    def learn_acts(self, turns: Sequence[Turn], vectors: np.ndarray) -> None:
+    def learn_acts(self, turns: Sequence[Turn], vectors: np.ndarray, context: float) -> None:
         """For each role, a logistic regression from a turn's vector to its set of acts."""
         from sklearn.linear_model import LogisticRegression
 
-        features, symbols = self(turns, vectors), act_flow(turns)
+        features, symbols = self(turns, vectors, context), act_flow(turns)
         for role, rows in _by_role(turns).items():
             common = Counter(symbols[i] for i in rows).most_common(_MOST_SYMBOLS)
             number = {symbol: n for n, (symbol, _) in enumerate(common)}
@@ -122,9 +123,11 @@ def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _canonical(own: np.ndarray, around: np.ndarray, size: int) -> np.ndarray:
     """The directions of `own` that `around` predicts, each scaled by the share that it predicts."""
+    # Whitening is dividing each principal axis by its spread, so that no loud one has an edge.
     whiten_own, whiten_around = (np.divide(*_principal_axes(x)) for x in (own, around))
     whiten_own = whiten_own[:, :size]
     cross = (own @ whiten_own).T @ (around @ whiten_around) / len(own)
+    # The singular vectors of the two sides' correlations are the canonical directions, best first.
     axes, correlations, _ = np.linalg.svd(cross, full_matrices=False)
     found = (whiten_own @ axes * correlations**2)[:, :DIRECTIONS]
     return np.pad(found, [(0, 0), (0, DIRECTIONS - found.shape[1])]).astype(np.float32)

@@ -1,0 +1,109 @@
+"""Measures that align turns. Their costs have one definition, here in plain NumPy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dialogkit._support import check_choice, progress
+from dialogkit.dialogs import Dialog, Turn, as_dialogs
+from dialogkit.similarity.edit import Alignment, align_costs
+from dialogkit.similarity.measure import Measure, checked
+
+NORMALIZATIONS = ("sum", "longest", None)
+
+
+class EditMeasure(Measure):
+    """Edit distance over turns. Subclass it, and override `substitution_costs` or `gap_costs`.
+
+    normalize: divide the cost by both lengths ("sum"), by the longer ("longest"), or not (None).
+
+    `distance`, `pairwise` and `align` all follow those costs.
+
+    >>> class SameRole(EditMeasure):
+    ...     def substitution_costs(self, a, b):
+    ...         return [[0 if x.role == y.role else 2 for y in b] for x in a]
+    >>> from dialogkit import datasets
+    >>> SameRole(None).distance(*datasets.load("practice")[["wifi-quick", "wifi-detour"]])
+    2.0
+    """
+
+    normalize: str | None = "sum"
+
+    def __init__(self, normalize: str | None = "sum") -> None:
+        check_choice("normalize", normalize, NORMALIZATIONS)
+        self.normalize = normalize
+
+    def substitution_costs(self, a: Sequence[Turn], b: Sequence[Turn]) -> np.ndarray:
+        """Returns the cost of pairing each turn of `a` with each of `b`, shape (len(a), len(b)).
+
+        Infinity forbids a pair. Unless overridden, the same role and text cost 0, and the rest 2.
+        """
+        said = [(turn.role, turn.text) for turn in b]
+        costs = [[2.0 * ((x.role, x.text) != y) for y in said] for x in a]
+        return np.reshape(costs, (len(a), len(b)))
+
+    def gap_costs(self, turns: Sequence[Turn]) -> np.ndarray:
+        """Returns the cost of leaving each of one dialog's `turns` unpaired."""
+        return np.ones(len(turns))
+
+    def total_cost(self, pairing: np.ndarray, a_gaps: np.ndarray, b_gaps: np.ndarray) -> float:
+        """Returns two dialogs' raw cost: that of their cheapest alignment.
+
+        pairing, a_gaps, b_gaps: what `substitution_costs` and `gap_costs` gave for them.
+        """
+        from dialogkit.similarity.kernel import fill_table
+
+        return float(fill_table(pairing, a_gaps, b_gaps)[-1, -1])
+
+    def costs(self, a: Sequence[Turn], b: Sequence[Turn]) -> tuple[np.ndarray, ...]:
+        """Returns the substitution costs of turns `a` and `b` and the gaps of each, checked."""
+        shape, source = (len(a), len(b)), f"{type(self).__name__}.substitution_costs"
+        pairing = self.substitution_costs(a, b) if all(shape) else np.zeros(shape)
+        return checked(pairing, shape, source, infinite=True), self._gaps(a), self._gaps(b)
+
+    def align(self, a: Dialog, b: Dialog) -> Alignment:
+        """Returns the cheapest `Alignment` of dialogs `a` and `b`, with the cost of each step."""
+        self._check_once(as_dialogs([a, b]))
+        pairing, a_gaps, b_gaps = self.costs(a.turns, b.turns)
+        return align_costs(a, b, pairing, a_gaps, b_gaps, float(self._divisor(len(a), len(b))))
+
+    def _gaps(self, turns: Sequence[Turn]) -> np.ndarray:
+        gaps = self.gap_costs(turns) if turns else np.zeros(0)
+        return checked(gaps, (len(turns),), f"{type(self).__name__}.gap_costs")
+
+    def _matrix(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray:
+        costs = self._accelerated(rows, columns) if len(rows) * len(columns) > 1 else None
+        if costs is None or not self._agrees(costs, rows, columns):
+            costs = self._defined(rows, columns)
+        # Divide in place, a band at a time, so that no second matrix is needed.
+        m, n = (np.array([len(d) for d in dialogs], float) for dialogs in (rows, columns))
+        band = max(100_000 // len(n), 1)
+        for start in range(0, len(m), band):
+            costs[start : start + band] /= self._divisor(m[start : start + band, None], n)
+        return costs
+
+    def _defined(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray:
+        """Raw costs by the definition, one pair at a time."""
+        watched = progress(rows, "Comparing dialogs") if len(rows) > 1 else rows
+        return np.array(
+            [[self.total_cost(*self.costs(a.turns, b.turns)) for b in columns] for a in watched]
+        )
+
+    def _accelerated(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray | None:
+        """The same raw costs by a faster route, or None if there is none for these costs."""
+        return None
+
+    def _agrees(self, costs: np.ndarray, rows: list[Dialog], columns: list[Dialog]) -> bool:
+        """Try the faster route on three pairs, in case a definition was edited in its own file."""
+        pairs = {(0, len(columns) - 1), (len(rows) - 1, 0), (len(rows) // 2, len(columns) // 3)}
+        return all(
+            np.allclose(costs[i, j], self._defined([rows[i]], [columns[j]]), 1e-4, 1e-4)
+            for i, j in pairs
+        )
+
+    def _divisor(self, m: Any, n: Any) -> Any:
+        check_choice("normalize", self.normalize, NORMALIZATIONS)
+        if self.normalize is None:
+            return 1
+        return np.maximum(m + n if self.normalize == "sum" else np.maximum(m, n), 1)
