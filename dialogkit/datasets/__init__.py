@@ -5,9 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dialogkit import readers
 from dialogkit._support import bundled, check_choice
-from dialogkit.datasets import practice
+from dialogkit.datasets import practice, sources
 from dialogkit.datasets.fetch import CorpusUnavailable, fetch, flag
 from dialogkit.dialogs import Corpus, Dialog
 
@@ -20,25 +19,25 @@ def _registry() -> dict[str, Any]:
 
 
 def names() -> tuple[str, ...]:
-    """The names that `load` takes."""
+    """Returns the names that `load` takes."""
     return ("practice", *_registry()["corpora"])
 
 
 def card(name: str) -> str:
-    """The corpus's source, credit and terms, in Markdown."""
+    """Returns the source, credit and terms of the corpus `name`, in Markdown."""
     check_choice("name", name, names())
     source = name if name == "practice" else _registry()["corpora"][name]["source"]
     return bundled("cards", f"{source}.md").read_text("utf-8")
 
 
 def sample(file: str) -> Path:
-    """The path of a bundled sample file, such as "helpdesk.csv". All are synthetic."""
+    """Returns the path of a bundled sample `file`, such as "helpdesk.csv". All are synthetic."""
     check_choice("file", file, sorted(path.name for path in bundled("samples").iterdir()))
     return bundled("samples", file)
 
 
 def load(name: str) -> Corpus:
-    """The corpus of that name, downloaded on first use; or `CorpusUnavailable`, never another.
+    """Returns the corpus `name`, downloaded on first use; or raises `CorpusUnavailable`.
 
     >>> load("practice").scores
     ('A', 'S', 'E')
@@ -49,19 +48,20 @@ def load(name: str) -> Corpus:
     entry = _registry()["corpora"][name]
     folder = entry["source"]
     source = _registry()["sources"][folder]
+    digest = sources.star_digest if folder == "star" else None
     paths = [
-        fetch(f"{folder}/{file}", source["url"] + file, source["sha256"][file])
+        fetch(f"{folder}/{file}", source["url"].format(file=file), source["sha256"][file], digest)
         for file in entry["files"]
     ]
     dialogs: list[Dialog] = []
     for path in paths:
-        part = getattr(readers, f"read_{folder}")(path)
+        part = sources.READERS[folder](path)
         dialogs += (d for d in part if entry.get("domain") in (None, d.meta.get("domain")))
     return Corpus(dialogs, name, part.scale)
 
 
 def load_or_practice(name: str) -> Corpus:
-    """For notebooks: that corpus if it can be had, else the practice corpus. Check `.name`.
+    """Returns the corpus `name` if it can be had, else the practice corpus. It is for notebooks.
 
     `DIALOGKIT_REQUIRE_CORPORA=1` makes the fallback an error.
     """

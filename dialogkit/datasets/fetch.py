@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dialogkit._support import cache_folder
 
@@ -19,19 +21,23 @@ def flag(name: str, default: bool) -> bool:
     return value not in ("0", "false", "no", "off") if value else default
 
 
-def fetch(file: str, url: str, sha256: str) -> Path:
-    """The path of `file`, such as "uss/MWOZ.txt". A download is moved into place once verified."""
+def fetch(file: str, url: str, sha256: str, digest: Callable[[Path], str] | None = None) -> Path:
+    """The path of `file`, such as "uss/MWOZ.txt". A download is moved into place once verified.
+
+    `digest` gives a file's SHA-256, where that is not simply of its bytes.
+    """
+    digest = digest or _sha256
     if folder := os.environ.get("DIALOGKIT_DATA"):
         local = Path(folder).expanduser() / file
         if local.is_file():
-            if _sha256(local) != sha256:
+            if digest(local) != sha256:
                 raise ValueError(
                     f"{local} differs from its owner's file (wrong SHA-256 checksum). "
                     f"Replace it with {url}, or read it as it is with dk.read."
                 )
             return local
     cached = cache_folder("corpora") / file
-    if cached.is_file() and _sha256(cached) == sha256:
+    if cached.is_file() and digest(cached) == sha256:
         return cached
     remedy = f"Save {url} as {file} in a folder that DIALOGKIT_DATA names"
     if not flag("DIALOGKIT_FETCH_CORPORA", default=True):
@@ -45,7 +51,12 @@ def fetch(file: str, url: str, sha256: str) -> Path:
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT)
     try:
-        pooch.retrieve(url, f"sha256:{sha256}", cached.name, cached.parent, downloader=downloader)
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=cached.parent) as waiting:
+            arrived = Path(pooch.retrieve(url, None, cached.name, waiting, downloader=downloader))
+            if digest(arrived) != sha256:
+                raise ValueError("its SHA256 checksum is not that of the owner's file.")
+            arrived.replace(cached)
     except (OSError, ValueError) as error:  # the transfer failed, or the checksum did
         raise CorpusUnavailable(
             f'Could not download {file}: {error} {remedy}, try again, or load "practice".'

@@ -1,0 +1,124 @@
+"""Readers for the public corpora that have a format of their own. Labels go into `meta` or acts."""
+
+import hashlib
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from dialogkit import readers
+from dialogkit.dialogs import Corpus, Dialog, Turn
+
+_STAR_DOMAINS = ("bank_", "doctor_", "hotel_", "ride_", "trivia", "weather")
+_STAR_ROLES = {"User": "customer", "Wizard": "agent"}
+_NO_INTENT = {
+    "openinggreeting", "closinggreeting", "contentonly", "confirmation", "rejection",
+    "outofdomain", "thankyou",
+}  # fmt: skip
+_TWEET = re.compile(r"<(cust|rep)__ (.*?) __\1>", re.DOTALL)
+
+
+def star(path: Path) -> Corpus:
+    """A reply that the agent picked from a list has that reply's label as its act."""
+    dialogs = []
+    for _, record in _star_members(path):
+        turns = (
+            Turn(_STAR_ROLES[event["Agent"]], event["Text"], event.get("ActionLabel") or ())
+            for event in _spoken(record)
+        )
+        scenario = record["Scenario"]
+        meta = {
+            "task": scenario["WizardCapabilities"][0]["Task"],
+            "happy": scenario["Happy"],  # whether the customer was told to keep to the easy path
+            "completion": record["CompletionLevel"],
+        }
+        dialogs.append(Dialog(record["DialogueID"], tuple(turns), meta=meta))
+    return Corpus(dialogs)
+
+
+def star_digest(path: Path) -> str:
+    """GitHub does not promise an archive's bytes, so this covers the members that are used."""
+    digest = hashlib.sha256()
+    try:
+        for content, _ in _star_members(path):
+            digest.update(content)
+    except (zipfile.BadZipFile, ValueError, KeyError):
+        return "unreadable"
+    return digest.hexdigest()
+
+
+def _star_members(path: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """In order of id: the dialogs with one task, in one of six domains, and two turns or more."""
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if re.fullmatch(r"[^/]+/dialogues/\d+\.json", n)]
+        for name in sorted(names, key=lambda name: int(Path(name).stem)):
+            record = json.loads(content := archive.read(name))
+            tasks = [wanted["Task"] for wanted in record["Scenario"]["WizardCapabilities"]]
+            if len(tasks) == 1 and tasks[0].startswith(_STAR_DOMAINS) and len(_spoken(record)) > 1:
+                yield content, record
+
+
+def _spoken(record: dict[str, Any]) -> list[dict[str, Any]]:
+    return [event for event in record["Events"] if event["Action"] in ("utter", "pick_suggestion")]
+
+
+def multidogo(path: Path) -> Corpus:
+    """Customers' turns only. A dialog has an `intent` if its turns name exactly one."""
+    said: dict[str, list[tuple[float, Turn]]] = {}
+    for row in _records(path, sep="\t"):
+        turn = Turn("customer", row["utterance"], tuple(row["intent"].split("<div>")))
+        said.setdefault(row["conversationId"], []).append((float(row["turnNumber"]), turn))
+    dialogs = []
+    for name, numbered in said.items():
+        turns = tuple(turn for _, turn in sorted(numbered, key=lambda pair: pair[0]))
+        intents = {act for turn in turns for act in turn.acts} - _NO_INTENT
+        meta = {"intent": intents.pop()} if len(intents) == 1 else {}
+        dialogs.append(Dialog(name, turns, meta=meta))
+    return Corpus(dialogs)
+
+
+def twacs(path: Path) -> Corpus:
+    """The threads that people labelled have an `intent`."""
+    dialogs = []
+    for row in _records(path):
+        tweets = _TWEET.findall(f"{row['first_utterance']} {row['context']}")
+        turns = (Turn("agent" if by == "rep" else "customer", text.strip()) for by, text in tweets)
+        meta = {} if row["tag"] == "UNK" else {"intent": row["tag"]}
+        dialogs.append(Dialog(row["first_tweet_id"], tuple(turns), meta=meta))
+    return Corpus(dialogs)
+
+
+def tau_bench(path: Path) -> Corpus:
+    """`reward` is 1 for a run that did its task. Each `task` has four runs, told by `trial`."""
+    import pandas as pd
+
+    runs = [
+        {
+            "id": f"{run['task_id']}-{run['trial']}",
+            "task": run["task_id"],
+            "trial": run["trial"],
+            "reward": int(run["reward"]),
+            "messages": run["traj"],
+        }
+        for run in json.loads(path.read_bytes())
+    ]
+    return readers.read(pd.DataFrame(runs))
+
+
+def _records(path: Path, sep: str = ",") -> list[dict[str, str]]:
+    import pandas as pd
+
+    return list(pd.read_csv(path, sep=sep, dtype=str, na_filter=False).to_dict("records"))
+
+
+READERS: dict[str, Callable[[Path], Corpus]] = {
+    "sgd": readers.read_sgd,
+    "iard": readers.read_iard,
+    "uss": readers.read_uss,
+    "star": star,
+    "multidogo": multidogo,
+    "twacs": twacs,
+    "tau-bench": tau_bench,
+}
