@@ -37,6 +37,7 @@ binder:
 NOTEBOOKS ?= notebooks/*.ipynb notebooks/solutions/*.ipynb
 outputs: $(READY)
 	"$(BIN)/python" tools/exercises.py
-	DIALOGKIT_REQUIRE_CORPORA=1 TQDM_DISABLE=1 "$(BIN)/jupyter" nbconvert --execute --inplace \
+	DIALOGKIT_REQUIRE_CORPORA=1 DIALOGKIT_STRICT=1 TQDM_DISABLE=1 \
+		"$(BIN)/jupyter" nbconvert --execute --inplace \
 		--ExecutePreprocessor.store_widget_state=False \
 		--ExecutePreprocessor.record_timing=False --coalesce-streams $(NOTEBOOKS)

@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 os.environ["DIALOGKIT_FETCH_CORPORA"] = "0"
+os.environ["DIALOGKIT_STRICT"] = "1"  # a notebook's false claim is an error
 os.environ["TQDM_DISABLE"] = "1"  # whether a bar shows depends on the cache; kernels inherit this
 
 

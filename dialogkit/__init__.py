@@ -3,7 +3,7 @@
 from dialogkit import datasets, encoders, judgements, quality, readers
 from dialogkit.dialogs import Corpus, Dialog, Turn
 from dialogkit.display import write_report
-from dialogkit.explore import cluster, compare, consensus, nearest, outliers
+from dialogkit.explore import cluster, compare, consensus, flow, nearest, outliers, review, steps
 from dialogkit.readers import ReadError, read, write_csv
 from dialogkit.similarity import (
     Alignment,
@@ -15,6 +15,7 @@ from dialogkit.similarity import (
     LengthsOnly,
     Measure,
     StructED,
+    TopicDist,
     act_flow,
     align,
     correlate,
@@ -37,6 +38,7 @@ __all__ = [
     "Measure",
     "ReadError",
     "StructED",
+    "TopicDist",
     "Turn",
     "act_flow",
     "align",
@@ -47,14 +49,17 @@ __all__ = [
     "datasets",
     "edit_distance",
     "encoders",
+    "flow",
     "judgements",
     "nearest",
     "outliers",
     "quality",
     "read",
     "readers",
+    "review",
     "role_ablation",
     "search_alpha",
+    "steps",
     "write_csv",
     "write_report",
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral, Real
@@ -269,7 +269,7 @@ def as_dialogs(items: Iterable[Dialog]) -> list[Dialog]:
     return dialogs
 
 
-def by_dialog(rows: np.ndarray, dialogs: Iterable[Dialog]) -> list[np.ndarray]:
+def by_dialog(rows: np.ndarray, dialogs: Iterable[Sized]) -> list[np.ndarray]:
     """An array with a row for each turn of the dialogs, cut into one part for each dialog."""
     return np.split(rows, np.cumsum([len(dialog) for dialog in dialogs])[:-1])
 

@@ -65,9 +65,15 @@ def test_cards(name):
         ("uss-sgd", 1_000, 25_666),
         ("uss-redial", 1_000, 21_458),
         ("uss-ccpe", 500, 11_936),
+        ("star", 2_318, 31_546),
+        ("multidogo-finance", 482, 4_361),
+        ("multidogo-airline", 482, 3_931),
+        ("twacs", 43_072, 115_753),
+        ("tau-airline", 200, 5_198),
     ],
 )
 def test_real_corpora(real, name, dialogs, turns):
     corpus = real(name)
     assert (len(set(corpus.ids)), sum(map(len, corpus))) == (dialogs, turns)
-    assert {turn.role for dialog in corpus for turn in dialog} == {"customer", "agent"}
+    roles = {turn.role for dialog in corpus for turn in dialog}
+    assert "customer" in roles <= {"customer", "agent", "tool"}

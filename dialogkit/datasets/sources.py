@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -81,12 +82,14 @@ def multidogo(path: Path) -> Corpus:
 
 def twacs(path: Path) -> Corpus:
     """The threads that people labelled have an `intent`."""
-    dialogs = []
+    dialogs, seen = [], Counter[str]()
     for row in _records(path):
+        seen[name := row["first_tweet_id"]] += 1
+        name += f" ({seen[name]})" if seen[name] > 1 else ""  # some threads are there twice
         tweets = _TWEET.findall(f"{row['first_utterance']} {row['context']}")
         turns = (Turn("agent" if by == "rep" else "customer", text.strip()) for by, text in tweets)
         meta = {} if row["tag"] == "UNK" else {"intent": row["tag"]}
-        dialogs.append(Dialog(row["first_tweet_id"], tuple(turns), meta=meta))
+        dialogs.append(Dialog(name, tuple(turns), meta=meta))
     return Corpus(dialogs)
 
 

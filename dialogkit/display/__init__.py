@@ -1,7 +1,17 @@
 """HTML views, plots and widgets. Matplotlib and ipywidgets load only when one is drawn."""
 
-from dialogkit.display import browsing, findings, html, plots, ratings, style, voting, widgets
-from dialogkit.display.checks import check
+from dialogkit.display import (
+    browsing,
+    findings,
+    flowchart,
+    html,
+    plots,
+    ratings,
+    style,
+    voting,
+    widgets,
+)
+from dialogkit.display.checks import check, claim
 from dialogkit.display.html import banner
 from dialogkit.display.report import write_report
 from dialogkit.display.style import use_style
@@ -10,7 +20,9 @@ __all__ = [
     "banner",
     "browsing",
     "check",
+    "claim",
     "findings",
+    "flowchart",
     "html",
     "plots",
     "ratings",

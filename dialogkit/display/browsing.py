@@ -8,10 +8,9 @@ from dialogkit._support import PathName, write_whole
 from dialogkit.dialogs import Corpus
 from dialogkit.display import html, widgets
 from dialogkit.display.style import GREEN, ORANGE, RED
-from dialogkit.explore import nearest
-from dialogkit.explore.common import aligner, fitted_or_flowed
+from dialogkit.explore import TopicAndFlow, aligner, nearest
 from dialogkit.readers import read
-from dialogkit.similarity import Measure
+from dialogkit.similarity import MeasureLike, fitted_copy
 
 PRIVACY = (
     "On Binder, an uploaded file goes to a public service, so send nothing confidential there. "
@@ -41,10 +40,10 @@ def upload_widget(folder: PathName = "uploads") -> Any:
     return w.VBox([w.HTML(html.notice(PRIVACY, ORANGE)), widgets.row(button), status])
 
 
-def neighbour_browser(corpus: Corpus, measure: Measure | None = None) -> Any:
+def neighbour_browser(corpus: Corpus, measure: MeasureLike | None = None) -> Any:
     """Pick a dialog, and step through its nearest neighbours, each aligned with it."""
     w = widgets.toolkit()
-    fitted = fitted_or_flowed(measure, corpus)
+    fitted = fitted_copy(TopicAndFlow() if measure is None else measure, corpus)
     align = aligner(fitted, corpus).align
     picker = widgets.dialog_picker(corpus, "dialog", corpus[0].id)
     rank = w.IntSlider(

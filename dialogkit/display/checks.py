@@ -1,6 +1,8 @@
 """The check under an exercise. It says what is wrong, and never raises."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -71,3 +73,17 @@ def _shown(value: Any) -> str:
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     written = f"{value:.4g}" if isinstance(value, float) else " ".join(repr(value).split())
     return written if len(written) <= 200 else written[:199] + "…"
+
+
+@contextmanager
+def claim() -> Iterator[None]:
+    """Around the asserts that back a notebook's prose, which is about its original settings.
+
+    Where one fails, a reader gets a note. The tests set DIALOGKIT_STRICT=1, and get the error.
+    """
+    try:
+        yield
+    except Exception:
+        if os.environ.get("DIALOGKIT_STRICT") == "1":
+            raise
+        print("Note: the text describes the original settings, and this result differs from it.")

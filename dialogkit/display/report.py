@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
-from typing import Any
 
 from dialogkit._support import PathName, write_whole
 from dialogkit.display import findings, html
-from dialogkit.display.style import COLOURS
 from dialogkit.explore import Clustering, Comparison, Outliers, consensus
 
 _PAGE = """<!doctype html>
@@ -28,7 +26,7 @@ def write_report(
     outliers: Outliers | None = None,
     comparisons: Iterable[Comparison] = (),
 ) -> Path:
-    """Write the clusters with their map and flows, and any outliers and comparisons.
+    """Write the clusters with their map and flows, and any outliers and comparisons. Returns `path`.
 
     The file quotes dialogs, so it is as confidential as they are.
     """
@@ -41,12 +39,11 @@ def write_report(
         f"shade into each other. Stability {clusters.stability:.2f}: 1 means that other samples "
         "give the same kinds. A medoid is the real dialog at a cluster's centre.</p>",
         findings.clusters(clusters),
-        _map(clusters.map),
     ]
-    for row in clusters.summary[clusters.summary.dialogs > 0].itertuples():
+    for row in clusters.summary[clusters.summary.index >= 0].itertuples():
         flow = consensus(clusters.members(row.Index), measure=clusters.measure)
         parts += [
-            f"<h2>Cluster {row.Index}: {html.text(row.words)}</h2>{findings.consensus(flow)}",
+            f"<h2>{html.text(row.name)}</h2>{findings.consensus(flow)}",
             f"<details><summary>Its medoid</summary>{html.dialog(corpus[row.medoid])}</details>",
         ]
     if outliers is not None:
@@ -61,24 +58,3 @@ def write_report(
     )
     write_whole(path, page.encode("utf-8", "replace"))
     return Path(path)
-
-
-def _map(points: Any) -> str:
-    """SVG, so that the browser's own fonts draw any script."""
-    xy = points[["x", "y"]]
-    points = points.assign(**((xy - xy.min()) / (xy.max() - xy.min() + 1e-9) * [600, 380] + 20))
-    dots = "".join(
-        f'<circle cx="{p.x:.0f}" cy="{p.y:.0f}" r="3" fill="{COLOURS[p.cluster % 7]}" '
-        f'opacity=".7"><title>{escape(p.id)}, cluster {p.cluster}</title></circle>'
-        for p in points.itertuples()
-    )
-    numbers = "".join(
-        f'<text x="{p.x:.0f}" y="{p.y:.0f}" font-size="22" font-weight="bold" fill="currentColor" '
-        f'text-anchor="middle">{p.Index}</text>'
-        for p in points.groupby("cluster")[["x", "y"]].median().itertuples()
-    )
-    return (
-        f'<figure><svg viewBox="0 0 640 420" style="max-width:640px" role="img">{dots}{numbers}'
-        "</svg><figcaption>Each dot is a dialog, and dots that are close are alike.</figcaption>"
-        "</figure>"
-    )

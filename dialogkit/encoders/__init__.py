@@ -8,7 +8,7 @@ from typing import Any
 from dialogkit._support import cache_folder, check_choice
 from dialogkit.encoders import minilm, models
 from dialogkit.encoders.encoder import Encoder, Function, unit
-from dialogkit.encoders.language import other_language, printable, words
+from dialogkit.encoders.language import other_language, printable, terms, words
 
 __all__ = [
     "NAMES",
@@ -18,6 +18,7 @@ __all__ = [
     "minilm",
     "other_language",
     "printable",
+    "terms",
     "unit",
     "words",
 ]

@@ -13,6 +13,10 @@ _MARGIN = 12  # how far, in log likelihood, a language must beat English on one 
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|\S")
+_TERM = re.compile(
+    rf"(?<![\dA-Za-z_])((?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff]){{2,}}+)(?![\d_])"
+    rf"|(?=([{_UNSPACED}]{{2}}))"
+)
 _COMMON = frozenset(
     "the you and that this with for what have your it would like there are can my please "  # noqa: SIM905
     "thanks thank how not yes".split()
@@ -80,3 +84,14 @@ def words(text: str, lower: bool = True, lexicon: Container[str] = ()) -> list[s
         found.append(word)
         start = match.start() + len(word)
     return found
+
+
+def terms(text: str) -> list[str]:
+    """Returns the words of `text` that can carry a topic, in lower case: no numbers or signs.
+
+    In a script without spaces, pairs of characters stand in for words.
+
+    >>> terms("My 2nd phone: 手机坏")
+    ['my', 'phone', '手机', '机坏']
+    """
+    return [word or pair for word, pair in _TERM.findall(text.lower())]

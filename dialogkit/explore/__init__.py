@@ -1,19 +1,34 @@
-"""Questions about a corpus, with any measure: neighbours, clusters, flows, outliers and groups."""
+"""Questions about a corpus: neighbours, kinds, steps, flows, groups, and what to read."""
 
+from dialogkit.explore.acts import Steps, steps
 from dialogkit.explore.clusters import Clustering, cluster
-from dialogkit.explore.flows import Consensus, consensus
+from dialogkit.explore.common import TopicAndFlow, aligner
+from dialogkit.explore.flows import END, START, Flow, flow
 from dialogkit.explore.groups import Comparison, compare
 from dialogkit.explore.neighbours import nearest
 from dialogkit.explore.oddities import Outliers, outliers
+from dialogkit.explore.reviews import review
+from dialogkit.explore.trends import Trend
+from dialogkit.explore.usual import Consensus, consensus
 
 __all__ = [
+    "END",
+    "START",
     "Clustering",
     "Comparison",
     "Consensus",
+    "Flow",
     "Outliers",
+    "Steps",
+    "TopicAndFlow",
+    "Trend",
+    "aligner",
     "cluster",
     "compare",
     "consensus",
+    "flow",
     "nearest",
     "outliers",
+    "review",
+    "steps",
 ]

@@ -1,103 +1,186 @@
-"""Kinds of conversation: k-medoids, by the kmedoids library's FasterPAM."""
+"""Kinds of conversation, and the `Clustering` that describes them. kinds.py finds them."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from dialogkit import encoders
-from dialogkit._support import check_count, check_memory, counted
+from dialogkit._support import check_choice, check_count, check_memory, counted, progress
 from dialogkit.dialogs import Corpus, Dialog, sample
-from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, as_corpus, fitted_or_flowed
-from dialogkit.explore.neighbours import closest
-from dialogkit.similarity import Measure
-from dialogkit.similarity import distances as checked_distances
+from dialogkit.explore import kinds, naming
+from dialogkit.explore.common import (
+    SAMPLE_DIALOGS,
+    SAMPLE_TURNS,
+    as_corpus,
+    blocks,
+    encoder_of,
+    wilson,
+)
+from dialogkit.explore.kinds import OTHER
+from dialogkit.explore.trends import Trend, by_week
+from dialogkit.similarity import Measure, MeasureLike, TopicDist, distances, fitted_copy
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_CLUSTERS = 20  # when k is chosen
-_STARTS = 3
-_REPEATS = 5  # for the stability
+_STARTS = 3  # of k-medoids
+_REPEATS = 3  # for the stability
 _MAPPED = 1_000  # dialogs
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True)
+class _Found:
+    """What the search found on its sample, which is all it takes to place another dialog."""
+
+    dialogs: list[Dialog]
+    labels: np.ndarray
+    medoids: list[Dialog]
+    limits: np.ndarray | None  # see kinds.limits; with k given, the nearest medoid decides
+    seed: int
+
+
+@dataclass(eq=False, repr=False)
 class Clustering:
-    """Clusters numbered from 0, the largest first. Each dialog is with its nearest medoid."""
+    """Kinds numbered from 0, the largest first. -1 is "other": what fits none."""
 
     labels: np.ndarray  # in corpus order
-    medoids: list[str]  # for each cluster, the id of the real dialog at its centre
-    distances: np.ndarray  # from each dialog to its medoid
-    silhouettes: pd.Series  # for each k that was tried; near 0, the clusters touch
-    stability: float  # 1 if other seeds, each on 80% of the sample, give the same clusters
+    names: dict[int, str]
+    distances: np.ndarray  # from each dialog to its kind's medoid; for "other", to the nearest
+    silhouettes: pd.Series  # under the number of kinds; near 0, they shade into each other
     corpus: Corpus
     measure: Measure
+    _found: _Found
+
+    @property
+    def medoids(self) -> list[str]:
+        """For each kind, the id of the real dialog at its centre."""
+        return [dialog.id for dialog in self._found.medoids]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """The labels, so that scikit-learn's scores take a clustering as it is."""
+        return np.array(self.labels, dtype)
 
     def __repr__(self) -> str:
-        k = len(self.medoids)
+        dialogs, other = counted(len(self), "dialog"), np.sum(self.labels == OTHER)
+        if not self.medoids:
+            return f"<Clustering: {dialogs}, and no kinds that chance could not explain>"
         return (
-            f"<Clustering: {counted(len(self.corpus), 'dialog')} in {counted(k, 'cluster')}; "
-            f"silhouette {self.silhouettes[k]:.2f}, stability {self.stability:.2f}>"
+            f"<Clustering: {dialogs} in {counted(len(self.medoids), 'kind')}, {other:,} other; "
+            f"silhouette {self.silhouettes.iloc[0]:.2f}>"
         )
 
+    def _repr_html_(self) -> str:
+        from dialogkit.display import findings
+
+        return findings.clusters(self)
+
     def members(self, number: int) -> Corpus:
-        """The dialogs of one cluster."""
-        return Corpus(self.corpus[self.labels == number], f"cluster {number}", self.corpus.scale)
+        """Returns the dialogs of the kind with that `number`."""
+        check_choice("number", number, self.names)
+        return Corpus(self.corpus[self.labels == number], self.names[number], self.corpus.scale)
+
+    def rename(self, names: Mapping[int, str]) -> Self:
+        """Give kinds the `names` that you prefer, by number. Returns this same clustering."""
+        for number in names:
+            check_choice("a kind's number", number, self.names)
+        self.names = self.names | {number: str(name) for number, name in names.items()}
+        return self
+
+    def assign(self, dialogs: Iterable[Dialog]) -> Clustering:
+        """Returns a clustering of other `dialogs`, with these same kinds and names."""
+        corpus = as_corpus(dialogs, 1, "assign")
+        self.measure.check(corpus)
+        labels, away = _place(self.measure, self._found, corpus)
+        return replace(self, labels=labels, distances=away, corpus=corpus)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """By kind: name, dialogs, share with its 95% interval, medoid, keywords and openings."""
+        table = self._table.copy()
+        table.insert(0, "name", [self.names[number] for number in table.index])
+        return table
 
     @cached_property
-    def summary(self) -> pd.DataFrame:
-        """For each cluster: its size, share and medoid, and the words that set it apart."""
+    def _table(self) -> pd.DataFrame:
         import pandas as pd
 
-        parts = [self.members(number) for number in range(len(self.medoids))]
-        table = pd.DataFrame({"dialogs": [len(part) for part in parts]}).rename_axis("cluster")
-        words = distinguishing_words([sample(part, 1_000) for part in parts])
-        shares = table.dialogs / len(self.corpus)
-        return table.assign(share=shares, medoid=self.medoids, words=[*map(", ".join, words)])
+        numbers = [*range(len(self.medoids)), *([OTHER] if OTHER in self.labels else [])]
+        central = np.argsort(self.distances, kind="stable")
+        parts = [self.corpus[central[self.labels[central] == number]] for number in numbers]
+        words = naming.keywords([sample(part, 500) for part in parts])
+        table = pd.DataFrame({"dialogs": map(len, parts)}, pd.Index(numbers, name="cluster"))
+        table["share"] = table.dialogs / len(self)
+        table["low"], table["high"] = wilson(table.dialogs, len(self))
+        table["medoid"], table["words"] = [[*self.medoids, ""][n] for n in numbers], words
+        return table.assign(openings=list(map(naming.openings, parts, words)))
+
+    @cached_property
+    def stability(self) -> float:
+        """1 if other seeds, each on 80% of the sample, give the same kinds (adjusted Rand)."""
+        from sklearn.metrics import adjusted_rand_score
+
+        found, scores = self._found, []
+        matrix, random = _matrix(self.measure, found.dialogs), np.random.default_rng(found.seed)
+        k = len(found.medoids) if found.limits is None else None
+        for seed in range(found.seed + 1, found.seed + 1 + _REPEATS):
+            part = random.permutation(len(matrix))[: max(round(0.8 * len(matrix)), k or 1)]
+            dialogs = [found.dialogs[i] for i in part]
+            again = _search(self.measure, dialogs, matrix[np.ix_(part, part)], k, seed)
+            scores.append(adjusted_rand_score(found.labels[part], again))
+        return float(np.mean(scores))
+
+    @property
+    def trend(self) -> Trend:
+        """Each kind's share by week, and the changes that chance does not explain."""
+        return by_week(self.corpus, self.labels, self.names)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per dialog: its id, its cluster, and its distance from the medoid."""
+        """Returns one row per dialog: its id, its cluster, its distance, and the kind's name."""
         import pandas as pd
 
         columns = {"id": self.corpus.ids, "cluster": self.labels, "distance": self.distances}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns).assign(kind=[self.names[number] for number in self.labels])
 
     @cached_property
     def map(self) -> pd.DataFrame:
         """Up to 1,000 dialogs as points (t-SNE). Near means alike; far means little."""
-        from sklearn.manifold import TSNE
-
         drawn = sample(self.corpus, _MAPPED, SAMPLE_TURNS)
-        matrix, points = checked_distances(self.measure, drawn), np.zeros((len(drawn), 2))
-        if len(drawn) > 1 and matrix.any():
-            options = {"metric": "precomputed", "init": "random", "random_state": 0}
-            points = TSNE(perplexity=min(30, len(drawn) / 3), **options).fit_transform(matrix)
+        points = kinds.plane(_matrix(self.measure, drawn), 0)
         table = self.to_frame().drop_duplicates("id").set_index("id").loc[[d.id for d in drawn]]
-        return table.assign(x=points[:, 0], y=points[:, 1]).reset_index()
+        return table.drop(columns="kind").assign(x=points[:, 0], y=points[:, 1]).reset_index()
 
     def plot(self, ax: Any = None) -> Any:
-        """The map, with each cluster's number on it."""
+        """Draw the map on `ax` or new axes, with each kind's number on it. Returns the axes."""
         from dialogkit.display import plots
 
-        return plots.cluster_map(self.map, title=f"Dialogs of {self.corpus.name}", ax=ax)
+        return plots.cluster_map(
+            self.map, self.names, title=f"Dialogs of {self.corpus.name}", ax=ax
+        )
 
 
 def cluster(
-    corpus: Corpus, k: int | None = None, *, measure: Measure | None = None, seed: int = 0
+    corpus: Corpus, k: int | None = None, *, measure: MeasureLike | None = None, seed: int = 0
 ) -> Clustering:
-    """Group the dialogs around `k` of them. By default k, from 2 to 20, has the best silhouette.
+    """Sort the dialogs of `corpus` into kinds. Returns a `Clustering`.
 
-    Past 2,000 dialogs (or 20 for each cluster), the medoids are found on a sample of that size,
-    and every dialog is then assigned.
+    k: the number of kinds, each around a real dialog (k-medoids). By default the data decide it,
+        and what fits no kind is "other". If there are no kinds to find, that is everything.
+    measure: by default `TopicDist()`, for what people want. `FlowED()` gives kinds of flow.
+    seed: for the search, and for its sample: past 2,000 dialogs, the rest are then assigned.
+
+    >>> from dialogkit import datasets
+    >>> cluster(datasets.load("practice")[:200], 7).summary.dialogs.sum().item()
+    200
     """
-    import kmedoids
     import pandas as pd
 
     check_count("seed", seed, 0)
@@ -106,72 +189,82 @@ def cluster(
     corpus = as_corpus(corpus, k or 1, f"cluster with k={k}")
     size = min(max(SAMPLE_DIALOGS, 20 * (k or 0)), len(corpus))
     check_memory(3 * size, size, "Ask for fewer clusters.")
-    measure = fitted_or_flowed(measure, corpus)
-    drawn = sample(corpus, size, np.inf if size > SAMPLE_DIALOGS else SAMPLE_TURNS, seed)
-    matrix = checked_distances(measure, drawn)
-    distinct = np.flatnonzero(~np.tril(matrix < 1e-9, -1).any(axis=1))
-    if k is not None and k > len(distinct):
-        raise ValueError(f"Only {len(distinct)} of these dialogs differ. Use a k of that or less.")
+    fitted = fitted_copy(TopicDist() if measure is None else measure, corpus)
+    whole = size > SAMPLE_DIALOGS or isinstance(fitted, TopicDist)  # which reads only openings
+    drawn = sample(corpus, size, np.inf if whole else SAMPLE_TURNS, seed)
+    matrix = _matrix(fitted, drawn)
+    if k is not None and k > (distinct := np.sum(~np.tril(matrix < 1e-6, -1).any(axis=1))):
+        raise ValueError(f"Only {distinct} of these dialogs differ. Use a k of that or less.")
 
-    random = np.random.default_rng(seed)
-    choices = [k] if k else range(2, min(_MOST_CLUSTERS, len(distinct), len(drawn) // 2) + 1) or [1]
-    found = {n: _medoids(matrix, n, _STARTS, random) for n in choices}
-    marks = {
-        n: kmedoids.silhouette(matrix, matrix[:, m].argmin(axis=1), n_cpu=1)[0] if n > 1 else 0.0
-        for n, m in found.items()
-    }
-    silhouettes = pd.Series(marks, name="silhouette").rename_axis("k")
-    centres = found[silhouettes.idxmax()]
+    labels = _search(fitted, drawn, matrix, k, seed)
+    if k is None and not kinds.are_real(drawn, matrix, labels):
+        labels[:] = OTHER
+    labels = _renumbered(labels, _by_size(labels))
+    members = [np.flatnonzero(labels == kind) for kind in range(labels.max() + 1)]
+    medoids = [drawn[own[matrix[np.ix_(own, own)].sum(axis=1).argmin()]] for own in members]
+    found = _Found(drawn, labels, medoids, None if k else kinds.limits(matrix, labels), seed)
+    everyone, away = _place(fitted, found, corpus)
 
-    medoids = [drawn[i] for i in centres]
-    distances, places = (x[:, 0] for x in closest(measure, corpus, medoids, 1, own=True))
-    by_size = np.argsort(-np.bincount(places, minlength=len(medoids)), kind="stable")
-    labels, ids = np.argsort(by_size)[places], [medoids[i].id for i in by_size]
-    stability = _stability(matrix, centres, random)
-    return Clustering(labels, ids, distances, silhouettes, stability, corpus, measure)
+    # The sizes in the whole corpus may come in another order than in the sample.
+    order = _by_size(np.r_[everyone, : len(medoids)])
+    limits = None if found.limits is None else found.limits[[*order, OTHER]]
+    found = _Found(drawn, _renumbered(labels, order), [medoids[i] for i in order], limits, seed)
+    groups = [[drawn[i] for i in members[kind]] for kind in order]
+    rest = [drawn[i] for i in np.flatnonzero(labels == OTHER)]
+    titles = naming.names([*groups, rest], encoders.get(encoder_of(fitted)))
+    names = dict(enumerate(titles[:-1])) | {OTHER: "Other"}
+    marks = pd.Series({len(medoids): kinds.silhouette(matrix, labels)}, name="silhouette")
+    everyone = _renumbered(everyone, order)
+    return Clustering(everyone, names, away, marks.rename_axis("k"), corpus, fitted, found)
 
 
-def _medoids(matrix: np.ndarray, k: int, starts: int, random: np.random.Generator) -> np.ndarray:
-    """The best of several random starts. One thread, since with more the result can vary."""
+def _matrix(measure: Measure, dialogs: list[Dialog]) -> np.ndarray:
+    """Distances that are the same both ways, as the methods of clustering assume."""
+    matrix = distances(measure, dialogs)
+    np.fill_diagonal(matrix, 0)
+    return np.asarray((matrix + matrix.T) / 2)
+
+
+def _search(
+    measure: Measure, dialogs: list[Dialog], matrix: np.ndarray, k: int | None, seed: int
+) -> np.ndarray:
     import kmedoids
 
-    seeds = random.integers(2**31, size=starts).tolist()
-    runs = (kmedoids.fasterpam(matrix, k, random_state=seed, n_cpu=1) for seed in seeds)
-    return np.sort(min(runs, key=lambda run: run.loss).medoids.astype(int))
+    if k is not None:  # the best of several starts; one thread, since with more the result varies
+        seeds = np.random.default_rng(seed).integers(2**31, size=_STARTS).tolist()
+        runs = (kmedoids.fasterpam(matrix, k, random_state=start, n_cpu=1) for start in seeds)
+        return np.asarray(min(runs, key=lambda run: run.loss).labels, int)
+    if not isinstance(measure, TopicDist):
+        return kinds.find_kinds(matrix, seed)
+    return kinds.find_kinds(
+        matrix, seed, lambda mask: measure.gist([dialogs[i] for i in np.flatnonzero(mask)])
+    )
 
 
-def _stability(matrix: np.ndarray, medoids: np.ndarray, random: np.random.Generator) -> float:
-    """The mean adjusted Rand index with the clusters that other seeds and other dialogs give."""
-    from sklearn.metrics import adjusted_rand_score
-
-    scores = []
-    for _ in range(_REPEATS):
-        part = random.permutation(len(matrix))[: max(round(0.8 * len(matrix)), len(medoids))]
-        others = part[_medoids(matrix[np.ix_(part, part)], len(medoids), 1, random)]
-        scores.append(
-            adjusted_rand_score(*(matrix[:, m].argmin(axis=1) for m in (medoids, others)))
-        )
-    return float(np.mean(scores))
-
-
-def distinguishing_words(groups: Sequence[Sequence[Dialog]], most: int = 6) -> list[list[str]]:
-    """For each group, the words that most raise the share of dialogs that use them."""
-    counts = [Counter(term for dialog in group for term in _terms(dialog)) for group in groups]
-    total, size = sum(counts, Counter[str]()), sum(map(len, groups))
-    found = []
-    for count, n in zip(counts, map(len, groups), strict=True):
-        leads = {t: c / n - (total[t] - c) / max(size - n, 1) for t, c in count.items()}
-        found.append(
-            sorted((t for t in leads if leads[t] > 0), key=lambda t: (-leads[t], t))[:most]
-        )
-    return found
+def _place(measure: Measure, found: _Found, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+    """Each dialog's kind, and its distance from that kind's medoid."""
+    labels, away = np.full(len(corpus), OTHER), np.full(len(corpus), np.nan)
+    known = dict(zip(found.dialogs, found.labels, strict=True))
+    for block in progress(blocks(corpus) if found.medoids else [], "Assigning dialogs"):
+        part = list(corpus[block])
+        to_medoids = distances(measure, part, found.medoids)
+        own = to_medoids.argmin(axis=1)
+        if found.limits is not None:
+            own = np.array([known.get(dialog, OTHER) for dialog in part])
+            if new := [i for i, dialog in enumerate(part) if dialog not in known]:
+                rows = distances(measure, [part[i] for i in new], found.dialogs)
+                chosen = kinds.vote(rows, found.labels)
+                near = kinds.reach(rows, found.labels, chosen) <= found.limits[chosen]
+                own[new] = np.where(near, chosen, OTHER)
+        labels[block] = own
+        away[block] = np.where(own == OTHER, to_medoids.min(1), to_medoids[range(len(own)), own])
+    return labels, away
 
 
-def _terms(dialog: Iterable[Any]) -> set[str]:
-    """Words that carry meaning. In a script without spaces, pairs of characters stand in."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+def _by_size(labels: np.ndarray) -> list[int]:
+    return [kind for kind, _ in Counter(labels.tolist()).most_common() if kind != OTHER]
 
-    words = [word for turn in dialog for word in [*encoders.words(turn.text), "."]]
-    terms = {word for word in words if len(word) > 2 and not word.isdigit()}
-    pairs = (x + y for x, y in pairwise(words) if len(x + y) == 2 and min(x, y) >= "\u0e00")
-    return terms.union(filter(str.isalpha, pairs)) - ENGLISH_STOP_WORDS
+
+def _renumbered(labels: np.ndarray, order: list[int]) -> np.ndarray:
+    new = {kind: number for number, kind in enumerate(order)}
+    return np.array([new.get(kind, OTHER) for kind in labels.tolist()], int)

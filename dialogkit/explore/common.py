@@ -1,12 +1,51 @@
-"""What every question about a corpus starts with: the dialogs, and a measure that is ready."""
+"""What the questions about a corpus share: their checks, samples, blocks and intervals."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
+import numpy as np
+
+from dialogkit import encoders
 from dialogkit.dialogs import Corpus, Dialog, as_dialogs
-from dialogkit.similarity import EditMeasure, FlowED, Measure, fitted_copy
+from dialogkit.similarity import (
+    EditMeasure,
+    FlowED,
+    Measure,
+    MeasureLike,
+    TopicDist,
+    distances,
+    fitted_copy,
+)
 
 # A sample's whole matrix is computed, in time that grows with the square of its turns.
 SAMPLE_DIALOGS, SAMPLE_TURNS = 2_000, 60_000
+_BLOCK_SIZE = 40_000  # a block's turns, plus ten for each dialog
+
+
+class TopicAndFlow(Measure):
+    """The default of `nearest` and `compare`: the mean of TopicDist and FlowED.
+
+    A query much shorter than the corpus's dialogs has little flow to compare, and FlowED would
+    only find other short dialogs. So the shorter it is, the more the topic counts.
+    """
+
+    def __init__(self, encoder: encoders.EncoderLike = "minilm") -> None:
+        self.encoder = encoders.get(encoder)
+
+    def fit(self, corpus: Iterable[Dialog]) -> Self:
+        dialogs = as_dialogs(corpus)
+        self.topic = fitted_copy(TopicDist(encoder=self.encoder or "minilm"), dialogs)
+        self.flow = fitted_copy(FlowED(encoder=self.encoder or "minilm"), dialogs)
+        self.usual_length = float(np.median([len(dialog) for dialog in dialogs] or [1]))
+        return self
+
+    def pairwise(self, corpus: Iterable[Dialog], other: Any = None) -> np.ndarray:
+        rows = list(corpus)
+        columns = rows if other is None or other is corpus else list(other)
+        later_turns = np.array([[len(dialog) - 1] for dialog in rows])
+        weight = 0.5 * np.clip(later_turns / max(self.usual_length - 1, 1), 0, 1) ** 2
+        flow = distances(self.flow, rows, columns) if weight.any() else 0
+        return np.asarray((1 - weight) * distances(self.topic, rows, columns) + weight * flow)
 
 
 def as_corpus(dialogs: Iterable[Dialog], least: int, task: str) -> Corpus:
@@ -17,16 +56,28 @@ def as_corpus(dialogs: Iterable[Dialog], least: int, task: str) -> Corpus:
     return corpus
 
 
-def fitted_or_flowed(
-    measure: Measure | None, corpus: Sequence[Dialog], others: Sequence[Dialog] = ()
-) -> Measure:
-    """A fitted copy of the measure. None means FlowED."""
-    return fitted_copy(FlowED() if measure is None else measure, corpus, others)
+def encoder_of(measure: MeasureLike | None) -> encoders.EncoderLike:
+    """The encoder to use beside this measure. If it has none, one that reads any language."""
+    own = getattr(measure, "encoder", None)
+    return own if isinstance(own, encoders.Encoder) else "minilm" if measure is None else "ngrams"
 
 
-def aligner(measure: Measure | None, corpus: Sequence[Dialog]) -> EditMeasure:
-    """The measure if it aligns turns. If not, a FlowED with the same encoder stands in."""
-    if isinstance(measure, EditMeasure):
-        return fitted_copy(measure, corpus)
-    fallback = "minilm" if measure is None else "ngrams"  # ngrams reads any language
-    return fitted_copy(FlowED(encoder=getattr(measure, "encoder", None) or fallback), corpus)
+def aligner(measure: MeasureLike | None, corpus: Sequence[Dialog]) -> EditMeasure:
+    """Returns `measure`, fitted on `corpus`, if it aligns turns; or else a FlowED in its place."""
+    chosen = measure if isinstance(measure, EditMeasure) else FlowED(encoder=encoder_of(measure))
+    return fitted_copy(chosen, corpus)
+
+
+def blocks(dialogs: Sequence[Dialog]) -> list[slice]:
+    """Runs of dialogs whose distances to another such run fit in memory."""
+    number = np.cumsum([len(dialog) + 10 for dialog in dialogs]) // _BLOCK_SIZE
+    starts = np.unique(number, return_index=True)[1].tolist()
+    return list(map(slice, starts, [*starts[1:], len(dialogs)]))
+
+
+def wilson(count: Any, total: Any) -> tuple[Any, Any]:
+    """The 95% interval of the share count / total, by Wilson's formula."""
+    z, total = 1.959964, np.maximum(total, 1e-9)
+    centre = (count + z**2 / 2) / (total + z**2)
+    margin = z * np.sqrt(count * (total - count) / total + z**2 / 4) / (total + z**2)
+    return np.clip(centre - margin, 0, 1), np.clip(centre + margin, 0, 1)

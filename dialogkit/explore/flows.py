@@ -1,79 +1,123 @@
-"""The consensus flow: how a set of dialogs usually goes."""
+"""The flow: the graph of steps, and the steps after which things go badly."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dialogkit.dialogs import Dialog, Turn, sample
-from dialogkit.explore import profile
-from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, aligner, as_corpus
-from dialogkit.similarity import Measure
+from dialogkit._support import counted
+from dialogkit.dialogs import Dialog
+from dialogkit.explore import acts
+from dialogkit.explore.common import as_corpus, wilson
+from dialogkit.explore.outcomes import went_badly
 
 if TYPE_CHECKING:
     import pandas as pd
 
+START, END = "start", "end"
+_LEAST_SHARE = 0.05  # rarer steps are folded away
+_LEAST_TESTED = 5  # dialogs with a known outcome, both with a step and without it
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Consensus:
-    """`steps` has the usual steps in order. All its shares are of the dialogs in `turns`.
+class Flow:
+    """`steps` are those that a twentieth of the dialogs take, with how many `end` there.
 
-    role, text: a typical turn. share: the dialogs that take the step.
-    branch_share, branch: those whose next turn is off the flow, and a typical such turn.
-    end_share: those that end with the step.
+    `edges` counts the `dialogs` that go from a `source` step to a `target`, or from "start" or to
+    "end", passing over turns that have none of these steps. A loop goes back, or stays.
+
+    With an outcome, `risks` ranks the steps, the surest first. bad, low, high: the share of a
+    step's dialogs that went badly, with its 95% interval. otherwise: that of the other dialogs.
+    p: Fisher's test of the two, adjusted by Holm's method for the number of steps.
     """
 
     steps: pd.DataFrame
-    turns: pd.DataFrame  # dialogs x steps: which of its turns takes the step, or -1
+    edges: pd.DataFrame
+    paths: list[list[int]]  # each dialog's steps, in order
     name: str
+    risks: pd.DataFrame | None = None
+    rule: str = ""  # what counted as going badly
 
     def __repr__(self) -> str:
-        return f"<Consensus of {len(self.turns):,} dialogs: {len(self.steps)} steps>"
+        dialogs = counted(len(self.paths), "dialog")
+        return f"<Flow of {dialogs}: {counted(len(self.steps), 'step')}, {len(self.edges)} edges>"
 
     def _repr_html_(self) -> str:
         from dialogkit.display import findings
 
-        return findings.consensus(self)
+        return findings.flow(self)
+
+    def among(self, steps: Collection[int]) -> pd.DataFrame:
+        """Returns the edges when all but these `steps` are folded away too."""
+        return _edges([[step for step in path if step in steps] for path in self.paths])
+
+    def plot(self, ax: Any = None, most: int = 16) -> Any:
+        """Draw the graph of up to `most` steps, on `ax` or new axes. Returns the axes."""
+        from dialogkit.display import flowchart
+
+        return flowchart.plot(self, ax, most)
 
 
-def consensus(
-    dialogs: Iterable[Dialog], *, measure: Measure | None = None, least: float = 0.3, seed: int = 0
-) -> Consensus:
-    """Align all the dialogs at once, and keep the steps that the share `least` of them take.
+def flow(
+    corpus: Iterable[Dialog],
+    *,
+    steps: acts.Steps | None = None,
+    outcome: str | None = None,
+    bad: Collection[Any] | None = None,
+) -> Flow:
+    """Returns the `Flow` of `corpus`: its branches, loops and endings.
 
-    The steps are found on up to 150 dialogs, and counted on up to 2,000.
+    steps: from `dk.steps`, on these dialogs or on more. By default they are found here.
+    outcome: the name of a rating or of a column. The lower half of a rating or a number is bad, as
+        are words such as "failed", and "yes" in a column such as "escalated". `rule` says which.
+    bad: the outcome's bad values, where that does not tell.
+
+    >>> from dialogkit import datasets
+    >>> flow(datasets.load("practice")[:200], outcome="outcome").rule
+    'outcome is abandoned or escalated'
     """
+    corpus = as_corpus(corpus, 1, "flow")
+    badly, rule = (None, "") if outcome is None else went_badly(corpus, outcome, bad)
+    found = acts.steps(corpus) if steps is None else steps
+    taken = found.taken(corpus)
+    table = found.table[["role", "text", "name", "examples"]]
+    table = table.assign(share=taken.mean(axis=0), dialogs=taken.sum(axis=0))
+    table = table[table.share >= _LEAST_SHARE]
+    kept = set(table.index)
+    paths = [[step for step in own.tolist() if step in kept] for own in found.labels_of(corpus)]
+    ends = Counter(path[-1] for path in paths if path)
+    table = table.assign(end=[ends[step] for step in table.index])
+    risks = None if badly is None else _risks(table, taken[:, table.index], badly)
+    return Flow(table, _edges(paths), paths, corpus.name, risks, rule)
+
+
+def _edges(paths: list[list[int]]) -> pd.DataFrame:
     import pandas as pd
 
-    if not 0 < least <= 1:
-        raise ValueError(f"least={least!r} must be a share above 0 and at most 1, such as 0.3.")
-    corpus = as_corpus(dialogs, 1, "consensus")
-    costs = aligner(measure, corpus)
-    drawn = sample(corpus, SAMPLE_DIALOGS, SAMPLE_TURNS, seed)
-    columns = profile.build(drawn, costs, seed)
-    taken = np.full((len(drawn), len(columns.sizes)), -1)
-    for row, path in zip(taken, columns.place(drawn, costs), strict=True):
-        row[path[path >= 0]] = np.flatnonzero(path >= 0)
-    usual = np.flatnonzero((taken >= 0).mean(axis=0) >= least)
-    taken = taken[:, usual]
+    # A dialog counts once on an edge, however often it goes round a loop.
+    counts = Counter(e for path in paths for e in dict.fromkeys(pairwise([START, *path, END])))
+    rows = [(source, target, dialogs) for (source, target), dialogs in counts.most_common()]
+    return pd.DataFrame(rows, columns=["source", "target", "dialogs"])
 
-    rows = []
-    for step, column in zip(taken.T, usual, strict=True):
-        off: list[Turn] = []
-        ends = 0
-        for dialog, turn, on_flow in zip(drawn, step, taken, strict=True):
-            if turn >= 0 and turn + 1 == len(dialog):
-                ends += 1
-            elif turn >= 0 and turn + 1 not in on_flow:
-                off.append(dialog.turns[turn + 1])
-        shown, branch = columns.examples[column][0], profile.typical(off, costs).text if off else ""
-        share, leave, end = np.array([np.sum(step >= 0), len(off), ends]) / len(drawn)
-        rows.append((shown.role, shown.text, share, leave, branch, end))
-    numbers = pd.RangeIndex(1, len(usual) + 1, name="step")
-    kinds = {"role": object, "text": object, "share": float}
-    kinds |= {"branch_share": float, "branch": object, "end_share": float}
-    steps = pd.DataFrame(rows, numbers, list(kinds), object).astype(kinds)
-    return Consensus(steps, pd.DataFrame(taken, [d.id for d in drawn], numbers), corpus.name)
+
+def _risks(steps: pd.DataFrame, taken: np.ndarray, badly: np.ndarray) -> pd.DataFrame:
+    from scipy.stats import hypergeom
+
+    known = ~np.isnan(badly)
+    taken, badly, total = taken[known], badly[known], known.sum()
+    table = steps[["role", "text", "name"]].assign(dialogs=taken.sum(axis=0), bad=badly @ taken)
+    table = table[table.dialogs.between(_LEAST_TESTED, total - _LEAST_TESTED)]
+    count, size = table.bad, table.dialogs
+    low, high = wilson(count, size)
+    table = table.assign(bad=count / size, low=low, high=high)
+    table["otherwise"] = (badly.sum() - count) / (total - size)
+    # The chance that so many dialogs, drawn at random, would hold as many bad ones or more.
+    table["p"] = hypergeom.sf(count - 1, total, int(badly.sum()), size)
+    table = table.sort_values("p", kind="stable")
+    # Holm: the smallest p counts times the number of tests, the next times one fewer, and so on.
+    return table.assign(p=(table.p * np.arange(len(table), 0, -1)).cummax().clip(upper=1))

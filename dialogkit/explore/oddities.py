@@ -10,15 +10,9 @@ import numpy as np
 
 from dialogkit._support import check_count
 from dialogkit.dialogs import Corpus, Dialog, sample
-from dialogkit.explore.common import (
-    SAMPLE_DIALOGS,
-    SAMPLE_TURNS,
-    aligner,
-    as_corpus,
-    fitted_or_flowed,
-)
+from dialogkit.explore.common import SAMPLE_DIALOGS, SAMPLE_TURNS, aligner, as_corpus
 from dialogkit.explore.neighbours import closest
-from dialogkit.similarity import Alignment, Measure
+from dialogkit.similarity import Alignment, FlowED, Measure, MeasureLike, fitted_copy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,9 +38,13 @@ class Outliers:
 
 
 def outliers(
-    corpus: Corpus, n: int = 10, *, measure: Measure | None = None, seed: int = 0
+    corpus: Corpus, n: int = 10, *, measure: MeasureLike | None = None, seed: int = 0
 ) -> Outliers:
-    """The `n` oddest dialogs, each aligned with the nearest *usual* one: one of the less odd half.
+    """Returns the `Outliers` of `corpus`: up to `n` dialogs that are clearly odder than most.
+
+    Each is aligned with the nearest *usual* one: one of the less odd half.
+    measure: by default FlowED.
+    seed: draws the sample.
 
     Oddness is the mean distance to the nearest 2% of the corpus (at least five dialogs), so that a
     few copies of an odd dialog cannot vouch for each other. Past 2,000 dialogs a sample stands in
@@ -56,7 +54,7 @@ def outliers(
 
     check_count("n", n)
     corpus = as_corpus(corpus, 3, "outliers")
-    measure = fitted_or_flowed(measure, corpus)
+    measure = fitted_copy(FlowED() if measure is None else measure, corpus)
     reference = sample(corpus, SAMPLE_DIALOGS, SAMPLE_TURNS, seed)
     candidates, base = reference, _oddness(measure, reference, reference)
     scores = base
@@ -64,10 +62,13 @@ def outliers(
         rough = _oddness(measure, corpus, sample(reference, _SCREEN, seed=seed))
         candidates = list(corpus[np.sort(np.argsort(-rough)[: max(500, 10 * n)])])
         scores = _oddness(measure, candidates, reference)
+    # Clearly odder is two standard deviations, as estimated from the median ones.
+    spread = 1.48 * np.median(abs(base - np.median(base)))
     worst = np.argsort(-scores, kind="stable")[:n]
+    worst = worst[scores[worst] > np.median(base) + 2 * spread + 1e-6]
     odd = [candidates[i] for i in worst]
     usual = [reference[i] for i in np.argsort(base, kind="stable")[: max(len(base) // 2, 2)]]
-    distances, places = (found[:, 0] for found in closest(measure, odd, usual, 1))
+    distances, places = (found.ravel() for found in closest(measure, odd, usual, 1))
 
     table = pd.DataFrame({"id": [dialog.id for dialog in odd], "oddness": scores[worst]})
     table = table.assign(usual=[usual[i].id for i in places], distance=distances)

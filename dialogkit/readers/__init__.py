@@ -7,6 +7,7 @@ from dialogkit.readers.msdialog import read_msdialog
 from dialogkit.readers.ntcir import read_stc3, write_run
 from dialogkit.readers.sgd import read_sgd
 from dialogkit.readers.source import ReadError
+from dialogkit.readers.times import start_times
 from dialogkit.readers.transcript import typed
 from dialogkit.readers.uss import read_uss
 
@@ -18,6 +19,7 @@ __all__ = [
     "read_sgd",
     "read_stc3",
     "read_uss",
+    "start_times",
     "typed",
     "write_csv",
     "write_run",

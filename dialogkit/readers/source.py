@@ -138,3 +138,10 @@ def entries(data: Any, shape: type, path: PathName, kind: str) -> Iterator[tuple
         )
     items: Any = data
     return iter(items.items()) if shape is dict else ((str(n), x) for n, x in enumerate(items, 1))
+
+
+def as_text(cell: object) -> str:
+    """Returns a `cell` as its spreadsheet shows it: the number 7.0 is "7", and None is ""."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None else str(cell)

@@ -8,6 +8,7 @@ from dialogkit.similarity.experiments import correlate, role_ablation, search_al
 from dialogkit.similarity.flowed import FlowED
 from dialogkit.similarity.measure import Measure, MeasureLike, distances, fitted_copy
 from dialogkit.similarity.structed import StructED, act_flow
+from dialogkit.similarity.topic import TopicDist
 
 __all__ = [
     "Alignment",
@@ -21,6 +22,7 @@ __all__ = [
     "MeasureLike",
     "Step",
     "StructED",
+    "TopicDist",
     "act_flow",
     "align",
     "correlate",

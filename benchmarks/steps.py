@@ -1,0 +1,99 @@
+"""Steps against true acts, and `compare` against planted differences.
+
+Precision is the share of a step's labelled turns that have its quotation's label. Share error is
+the gap between a step's share and that label's. Both are means over the steps that a tenth of the
+dialogs take. Settings were chosen on half of each STAR task, and on other SGD dialogs than these.
+"""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+from timing import report
+
+import dialogkit as dk
+
+
+def marks(corpus: dk.Corpus, labels: np.ndarray, quotations: dict[int, str]) -> dict[str, float]:
+    """`labels` has a step for every turn of the corpus, in order."""
+    said = [(d.id, t.role, t.text, tuple(sorted(t.acts))) for d in corpus for t in d]
+    turns = pd.DataFrame(said, columns=["id", "role", "text", "act"]).assign(step=labels)
+    precisions, errors, shown = [], [], 0
+    for step, own in turns[turns.step >= 0].groupby("step"):
+        if (share := own.id.nunique() / len(corpus)) >= 0.1:
+            shown += len(own)
+            if act := Counter(own.act[own.text == quotations[step]]).most_common(1)[0][0]:
+                precisions.append(np.mean([other == act for other in own.act if other]))
+                truly = turns[turns.act.isin([act]) & (turns.role == own.role.iloc[0])]
+                errors.append(abs(share - truly.id.nunique() / len(corpus)))
+    found = np.mean(precisions), np.mean(errors), shown / len(turns)
+    return dict(zip(("precision", "share error", "turns shown"), found, strict=True))
+
+
+def ours(corpus: dk.Corpus) -> dict[str, float]:
+    found = dk.steps(corpus)
+    return marks(corpus, np.concatenate(found.labels), found.table.text.to_dict())
+
+
+def k_means(corpus: dk.Corpus) -> dict[str, float]:
+    """A few lines of scikit-learn: 40 clusters of TF-IDF vectors."""
+    texts = [turn.text for dialog in corpus for turn in dialog]
+    model = KMeans(40, n_init=3, random_state=0)
+    away = model.fit_transform(TfidfVectorizer().fit_transform(texts))
+    own = np.where(model.labels_[:, None] == np.arange(40), away, np.inf)
+    return marks(corpus, model.labels_, {k: texts[i] for k, i in enumerate(own.argmin(axis=0))})
+
+
+def drift(corpus: dk.Corpus) -> float:
+    """The most that a shown step's share moves over five seeds."""
+    first, *others = (dk.steps(corpus, seed=seed) for seed in range(5))
+    gaps = []
+    for step in first.table[first.table.share >= 0.1].itertuples():
+        turn = first.examples(step.Index).query("text == @step.text").iloc[0]
+        for other in others:
+            again = other.labels[corpus.ids.index(turn.id)][turn.turn]
+            gaps.append(abs(step.share - other.table.share.get(again, 0)))
+    return float(max(gaps))
+
+
+star = dk.datasets.load("star")
+tasks = star.groups("task")
+table = pd.DataFrame({name: ours(part) | {"drift": drift(part)} for name, part in tasks.items()}).T
+rival = pd.DataFrame({name: k_means(part) for name, part in tasks.items()}).T
+print(table.round(3), "TF-IDF and k-means:", rival.mean().round(3), sep="\n")
+report("STAR: mean precision", table.precision.mean(), at_least=0.95)
+report("STAR: mean share error", table["share error"].mean(), at_most=0.05)
+report("STAR: the most that a share moves", table.drift.max(), at_most=0.05)
+
+events = dk.datasets.load("sgd-events").split(400, 537)[0]
+on_events = ours(events)
+print("Events:", on_events, "TF-IDF and k-means:", k_means(events))
+report("Events: precision", on_events["precision"], at_least=0.65)
+report("Events: turns in shown steps", on_events["turns shown"], at_least=0.70)
+
+frauds = tasks["bank_fraud_report"]
+refused = np.array(["cannot authenticate you" in str(dialog) for dialog in frauds])
+steps = dk.compare(frauds[refused], frauds[~refused]).steps
+row = steps[steps.text.str.contains("cannot authenticate you")].iloc[0]
+report("the refusal's shares, off 100% and 0%", max(1 - row.share_a, row.share_b), at_most=0.05)
+
+# One topic goes from 4 to 35 dialogs of 120; and then two groups that differ in nothing.
+random, found, alarms = np.random.default_rng(0), [], []
+for corpus, key in (star, "task"), (dk.datasets.load("multidogo-finance"), "intent"):
+    topics = corpus.groups(key)
+    large = [name for name, part in topics.items() if len(part) >= 39 and name != "reportlostcard"]
+    for trial in range(20):
+        name = large[trial % len(large)]
+        own = topics[name][random.permutation(len(topics[name]))]
+        rest = corpus[[dialog.meta.get(key, name) != name for dialog in corpus]]
+        rest = rest[random.permutation(len(rest))]
+        shifted = dk.compare([*own[:4], *rest[:116]], [*own[4:39], *rest[116:201]], trials=999)
+        rows = shifted.topics[shifted.topics.p < 0.05]
+        found.append(shifted.p < 0.05 and (rows.difference > 0.15).any())
+    for _ in range(50):
+        mixed = corpus[random.permutation(len(corpus))]
+        alarms.append(dk.compare(mixed[:120], mixed[120:240], trials=999).p < 0.05)
+report(f"shifts of topic found, of {len(found)}", float(np.mean(found)), at_least=0.9)
+print(f"false alarms at the 5% level: {sum(alarms)} of {len(alarms)}")

@@ -1,0 +1,114 @@
+"""Words for a kind of dialog: a short name, its keywords, and how its dialogs open."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from dialogkit import encoders
+from dialogkit.dialogs import Dialog
+from dialogkit.explore import wording
+
+_CHAT = (
+    "hello hi hii hai hey dear good morning afternoon evening thanks thank ok okay yes yeah yep bye "
+    "help need want wanna like know just let sure great sorry got get make trying try looking tell "
+    "um uh mhm noise today really amp http https pls plz im ive dont guys able think mr mrs"
+)
+_CLAUSE_END = re.compile(r"[.,;:!?()\n]+(?:\s|$)|\S*[\d@_/\[\]]\S*|\bX\b")  # also any particular
+_NEGATIONS = {"no", "not", "never", "cannot"}
+
+
+def names(groups: Sequence[Sequence[Dialog]], encoder: encoders.Encoder) -> list[str]:
+    """For each group, a phrase that its customers use more than others, and that sums them up."""
+    asked = [[_asked(dialog, 30) for dialog in group] for group in groups]
+    capitals = wording.capitals_mark_names(text for g in asked for texts in g for text in texts)
+    asked = [[[wording.template(text, capitals) for text in texts] for texts in g] for g in asked]
+    phrases = [[set().union(*map(_phrases, texts)) for texts in group] for group in asked]
+    chosen: list[str] = []
+    for group, leads in zip(asked, _leads(phrases), strict=True):
+        # A longer phrase says more, so it wins though somewhat fewer people use it.
+        marks = {phrase: lead * _weight(phrase) for phrase, lead in leads.items()}
+        best = sorted(marks, key=lambda phrase: (-marks[phrase], phrase))[:30]
+        best = [phrase for phrase in best if phrase.capitalize() not in chosen]
+        gist = encoders.unit(encoder([" ".join(texts) for texts in group[:40]]).sum(axis=0))
+        fits = dict(zip(best, (encoder(best) @ gist).clip(0.01), strict=True))
+        best.sort(key=lambda phrase: -marks[phrase] * fits[phrase] ** 3)
+        name = best[0] if best else f"kind {len(chosen)}"
+        if " " not in name:  # one word says little, so it gets a second
+            name = next((f"{name}, {other}" for other in best if name[:4] not in other), name)
+        chosen.append(name.capitalize())
+    return chosen
+
+
+def keywords(groups: Sequence[Sequence[Dialog]], most: int = 6) -> list[str]:
+    """For each group, the words that most raise the share of dialogs that use them."""
+    said = [[set(filter(_means, encoders.terms(" ".join(_asked(d))))) for d in g] for g in groups]
+    return [
+        ", ".join(sorted(leads, key=lambda word: (-leads[word], word))[:most])
+        for leads in _leads(said)
+    ]
+
+
+def openings(dialogs: Iterable[Dialog], words: str, most: int = 3) -> list[str]:
+    """From the first few dialogs, the customer's turn that has most of these keywords."""
+    wanted, found = set(encoders.terms(words)), dict[str, str]()
+    for dialog in dialogs:
+        best = max(_asked(dialog), key=lambda text: len(wanted & set(encoders.terms(text))))
+        found.setdefault(" ".join(encoders.terms(best)), best)
+        if len(found) == most:
+            break
+    return list(found.values())
+
+
+def _asked(dialog: Dialog, most: int = 60) -> list[str]:
+    """The customer's first `most` words or so, turn by turn; with no customer, anybody's."""
+    texts = [turn.text for turn in dialog if turn.role == "customer"]
+    kept, words = [], 0
+    for text in texts or [turn.text for turn in dialog] or [""]:
+        kept.append(text[:1_000])
+        if (words := words + len(text.split())) >= most or len(kept) == 8:
+            break
+    return kept
+
+
+def _means(word: str) -> bool:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    stem = re.split("['’]", word)[0]
+    return len(stem) > 1 and stem not in ENGLISH_STOP_WORDS and f" {stem} " not in f" {_CHAT} "
+
+
+def _phrases(text: str) -> set[str]:
+    """Runs of up to five words within a clause, which begin and end with one that has meaning."""
+    found = set()
+    for clause in map(str.lower, _CLAUSE_END.split(text)):
+        words = re.findall(r"[a-zà-ÿ]+(?:['’-][a-z]+)*", clause)
+        if len("".join(words)) < len(clause.strip()) / 2:  # another script: single terms
+            found.update(encoders.terms(clause))
+            continue
+        means = [i for i, word in enumerate(words) if _means(word) and not word.endswith("'t")]
+        for number, first in enumerate(means):
+            start = first - (first > 0 and words[first - 1] in _NEGATIONS)
+            ends = (last + 1 for last in means[number : number + 3] if last - start < 5)
+            found.update(" ".join(words[start:end]) for end in ends)
+    return found
+
+
+def _weight(phrase: str) -> float:
+    return (1, 2.2, 3.2)[min(sum(map(_means, phrase.split())), 3) - 1]
+
+
+def _leads(groups: list[list[set[str]]]) -> list[dict[str, float]]:
+    """For each group, by how much more often than the others it uses each of its expressions."""
+    counts = [Counter(said for dialog in group for said in dialog) for group in groups]
+    total, size = Counter[str](), sum(map(len, groups))
+    for count in counts:
+        total.update(count)
+    found = []
+    for count, n in zip(counts, map(len, groups), strict=True):
+        leads = {
+            said: times / n - (total[said] - times) / max(size - n, 1)
+            for said, times in count.items()
+            if times >= min(n, 2)
+        }
+        found.append({said: lead for said, lead in leads.items() if lead > 0})
+    return found

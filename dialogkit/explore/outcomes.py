@@ -1,0 +1,90 @@
+"""Which dialogs went badly, by a rating or by a column of the export."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from dialogkit._support import caseless, check_choice
+from dialogkit.dialogs import Corpus
+
+_BAD = re.compile(
+    r"\b(un|not |no |dis)(resolved|solved|satisf|success|happy|help|answered)|escalat|abandon|fail"
+    r"|error|churn|complain|reopen|hand.?(off|over)|transfer|disconnect|drop|\blost|\bbad|negative"
+    r"|\bdown|timeout|breach|\bwait|duration|\btime"
+)
+_GOOD = re.compile(
+    r"solved|satisf|success|happy|helpful|complete|good|positive|\bwon|\bup|\bok|pass"
+)
+_YES_OR_NO = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
+
+
+def went_badly(
+    corpus: Corpus, outcome: str, bad: Collection[Any] | None = None
+) -> tuple[np.ndarray, str]:
+    """For each dialog 1 if it went badly, 0 if not, NaN if unknown; and that rule in words.
+
+    `bad` lists the bad values. By default they are the lower half of a rating or of a number, or
+    the upper half if the column's name is bad news, like "escalated"; or words such as "failed".
+    """
+    fields = [*corpus.scores, *dict.fromkeys(name for dialog in corpus for name in dialog.meta)]
+    outcome = next((name for name in fields if caseless(name) == caseless(outcome)), outcome)
+    check_choice("outcome", outcome, fields)
+    if rated := outcome in corpus.scores:
+        values = [_plain(np.mean(d.ratings.get(outcome, np.nan))) for d in corpus]
+    else:
+        values = [_plain(dialog.meta.get(outcome)) for dialog in corpus]
+    seen = set(values) - {None}
+    numbers = sorted(value for value in seen if isinstance(value, float))
+
+    if bad is not None:
+        wanted = {_plain(value) for value in ([bad] if isinstance(bad, str) else bad)}
+        if not wanted & seen:
+            raise ValueError(f"No dialog has {outcome} in bad={bad!r}. There are {_listed(seen)}.")
+        rule = f"{outcome} is {_listed(wanted, ' or ')}"
+    elif numbers and len(numbers) == len(seen):
+        middle = _middle(
+            corpus.scale if rated and corpus.scale else numbers, rated and corpus.scale
+        )
+        more_is_worse = not rated and _BAD.search(caseless(outcome).replace("_", " "))
+        wanted = {x for x in numbers if (x > middle if more_is_worse else x < middle)}
+        rule = f"{outcome} is {'above' if more_is_worse else 'below'} {middle:g}"
+        if seen <= {0, 1} and middle == 0.5:
+            rule = f"{outcome} is {'yes (1)' if more_is_worse else 'no (0)'}"
+    else:
+        wanted = {value for value in seen if _BAD.search(str(value))}
+        if not seen or not all(_GOOD.search(str(value)) for value in seen - wanted):
+            raise ValueError(
+                f"Which values of {outcome} are bad? There are {_listed(seen)}. "
+                f"List the bad ones, as in bad=[{str(min(seen, key=str, default=''))!r}]."
+            )
+        rule = f"{outcome} is {_listed(wanted, ' or ') or 'a failure'}"
+    return np.array([np.nan if value is None else value in wanted for value in values], float), rule
+
+
+def _plain(value: Any) -> float | str | None:
+    """A number, yes and no included; or a word in lower case; or None for a blank."""
+    text = caseless(str(value)).replace("_", " ")
+    if text in ("", "none", "nan", "n/a", "na", "null", "-"):
+        return None
+    try:
+        return float(_YES_OR_NO.get(text, text))
+    except ValueError:
+        return text
+
+
+def _middle(values: Any, is_scale: Any) -> float:
+    """The middle of a scale. Votes may not show its ends, so those are the usual ones."""
+    low, high = min(values), max(values)
+    if not is_scale and low < 0:
+        return 0.0
+    if not is_scale:
+        high = next((top for top in (1, 5, 10, 100) if high <= top), high)
+        low = 0 if high == 1 else min(low, 1)
+    return float(low + high) / 2
+
+
+def _listed(values: Collection[Any], joint: str = ", ") -> str:
+    shown = sorted(f"{value:g}" if isinstance(value, float) else str(value) for value in values)
+    return joint.join(shown[:12])

@@ -1,0 +1,65 @@
+"""What a turn's wording shows at a glance: its template, its kind of news, a tool's name."""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+
+from dialogkit.dialogs import Dialog, Turn
+
+_QUOTED = re.compile(r"(?<!\w)(['\"])[^'\"\n]{1,40}\1(?!\w)")
+_NUMBER = re.compile(r"\b\d[\w:.,/-]*(?<=\w)")
+_NAME = re.compile(r"(?<=[a-z,\dX] )(?:[A-Z][a-z]+|X)(?: [A-Z][a-z]+| X)*\b")
+_BAD_NEWS = re.compile(
+    r"\b(no(?! (problem|worries))|not|never|nothing|cannot|cant|dont|doesnt|didnt|wont|\w+n['’]t"
+    r"|unable|unfortunately|unsuccessful|unavailable|invalid|fail\w*|declined|denied|rejected"
+    r"|sold out|broken|still|worse|nicht|kein\w*|pas|não|niet|не|нет)\b|[不没]",
+    re.IGNORECASE,
+)
+_CALL = re.compile(r"[\w.-]+\((\{.*\})?\)", re.DOTALL)
+_ERROR = re.compile(
+    r"""\W*(error|exception|traceback|failed)\b(?!["']: ?(null|false|None))""", re.I
+)
+
+
+def template(text: str, names: bool = True) -> str:
+    """The text without its particulars, so that turns that differ only in those are one.
+
+    >>> template("I found a Lyft to 'the zoo' for 11.50, Mr Okoro.")
+    'I found a X to X for 2, X.'
+    """
+    text = _NUMBER.sub("2", _QUOTED.sub("X", text[:1_000]))
+    return _NAME.sub("X", text) if names else text
+
+
+def capitals_mark_names(texts: Iterable[str]) -> bool:
+    """False for a language such as German, in which every noun has a capital."""
+    later = [word for text in texts for word in re.findall(r"(?<=[a-z,] )[^\W\d]\w+", text[:500])]
+    english = sum(word in ("the", "you", "to", "is") for word in later) > 0.02 * len(later)
+    return english or sum(word.istitle() for word in later) < 0.15 * len(later)
+
+
+def is_bad_news(text: str) -> bool:
+    """An encoder puts "It works" beside "It doesn't work", so such words must keep them apart."""
+    return bool(_BAD_NEWS.search(text))
+
+
+def is_tool_call(turn: Turn) -> bool:
+    """Whether the turn is an agent's `name(arguments)`."""
+    return bool(turn.meta.get("tool_call") or (turn.role == "agent" and _CALL.fullmatch(turn.text)))
+
+
+def tool_steps(dialog: Dialog) -> list[str | None]:
+    """For each turn that calls a tool or answers a call, its step's name. None for the others."""
+    found: list[str | None] = []
+    waiting: deque[str] = deque()  # results come in the order of their calls
+    for turn in dialog:
+        if is_tool_call(turn):
+            waiting.append(turn.text.split("(")[0])
+            found.append(f"{waiting[-1]}()")
+        elif turn.role == "tool":
+            kind = "error from" if _ERROR.match(turn.text) else "result of"
+            found.append(f"{kind} {waiting.popleft() if waiting else 'a tool'}")
+        else:
+            waiting.clear()
+            found.append(None)
+    return found

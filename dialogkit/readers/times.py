@@ -1,0 +1,98 @@
+"""Times as people's exports write them."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dialogkit.dialogs import Dialog
+from dialogkit.readers.source import as_text
+from dialogkit.readers.vocabulary import folded, ranked
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CLOCK = re.compile(r"(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_NUMBER = re.compile(r"(?:[a-z]+[ _-]?|#)?(-?\d+(?:[.,]\d*)?(?:e\+?\d+)?)", re.IGNORECASE)
+_YEAR_1980, _YEAR_2100 = 315e6, 4102e6  # in seconds since 1970
+
+
+def numbers(texts: Iterable[str]) -> np.ndarray:
+    """Such as "7" and "turn 7"; NaN for anything else."""
+    found = map(_NUMBER.fullmatch, texts)
+    return np.array([float(match[1].replace(",", ".")) if match else np.nan for match in found])
+
+
+def clock_seconds(text: str) -> float:
+    """Seconds since midnight.
+
+    >>> clock_seconds("12:30 AM"), clock_seconds("1:00:05 p.m.")
+    (1800.0, 46805.0)
+    """
+    if not (match := CLOCK.fullmatch(text)):
+        return np.nan
+    hours = int(match[1]) % 12 + 12 * (match[4] in "pP") if match[4] else int(match[1])
+    return 3600 * hours + 60 * int(match[2]) + float((match[3] or "0").replace(",", "."))
+
+
+def readings(texts: np.ndarray) -> list[np.ndarray]:
+    """The times in seconds, or NaN. Dates such as 01/02/2026 have two readings."""
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    def parsed(style: str, dayfirst: bool = False) -> np.ndarray:
+        times = pd.to_datetime(texts, format=style, dayfirst=dayfirst, utc=True, errors="coerce")
+        return np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds())
+
+    def unread(seconds: np.ndarray) -> int:
+        return int(np.sum(np.isnan(seconds) & (texts != "")))
+
+    first = next(filter(None, texts), "0")
+    if _NUMBER.fullmatch(first):
+        return [numbers(texts)]
+    if not unread(iso := parsed("ISO8601")):
+        return [iso]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pandas points out what we are asking about
+        ways = (False,) if re.match(r"\d{4}", first) else (False, True)
+        styles = {guess_datetime_format(first, dayfirst=way) for way in ways} - {None}
+        found = [seconds for seconds in map(parsed, sorted(styles)) if not unread(seconds)]
+        if not found:  # one by one, pandas takes 13/02 day first whatever it is told
+            day_first = any(re.match(r"(1[3-9]|2\d|3[01])\D\d\d?\D", text) for text in texts)
+            month_first = any(re.match(r"\d\d?\D(1[3-9]|2\d|3[01])\D", text) for text in texts)
+            sure = (day_first,) if day_first != month_first else ways
+            found = [parsed("mixed", way) for way in sure]
+    return [seconds for seconds in found if unread(seconds) == min(map(unread, found))]
+
+
+def start_times(dialogs: Iterable[Dialog]) -> pd.Series:
+    """Returns when each of the `dialogs` began, in UTC, from its metadata; NaT if unknown."""
+    import pandas as pd
+
+    texts = np.array([_date(dialog) for dialog in dialogs], object)
+    one, *other = readings(texts)
+    if other and (differ := np.nan_to_num(one - other[0]) != 0).any():
+        raise ValueError(
+            f"The date {texts[differ.argmax()]!r} could be day first or month first. "
+            "Export dates as 2026-03-01."
+        )
+    for _ in range(3):  # milliseconds, microseconds or nanoseconds
+        one = np.where(one > _YEAR_2100, one / 1000, one)
+    return pd.Series(pd.to_datetime(np.where(one > _YEAR_1980, one, np.nan), unit="s"))
+
+
+def _date(dialog: Dialog) -> str:
+    """The first of its times that has a day in it."""
+    metas: list[Mapping[str, Any]] = [*(turn.meta for turn in dialog.turns[:2]), dialog.meta]
+    for meta in metas:
+        names = [name for group in ranked("time", map(str, meta)) for name in group]
+        names += [n for n in meta if re.search("start(ed|edat|time|date)$|opened", folded(n))]
+        for name in names:
+            text = as_text(meta.get(name)).strip()
+            if len(text) >= 6 and not CLOCK.fullmatch(text):
+                return text
+    return ""

@@ -1,0 +1,134 @@
+"""TopicDist: what a dialog is about. FlowED is how it goes."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+
+from dialogkit import encoders
+from dialogkit.dialogs import Dialog, Turn, as_dialogs, by_dialog, sample
+from dialogkit.encoders import unit
+from dialogkit.similarity.baselines import VectorMeasure
+from dialogkit.similarity.measure import unfitted
+
+OPENING_WORDS = 80  # more finds no better neighbours
+_OPENING_TURNS = 12
+_KEYWORD_WEIGHT = 0.75  # beside 1 for each of the other two views
+_KEYWORDS = 1_500
+_ROUTINE = 0.3  # a word that this share of the dialogs use is part of the agents' script
+_LEARNING_DIALOGS = 2_000
+_AT_ONCE = 500
+_NO_TOPIC = re.compile(r"\d|^[@_]|^http")  # numbers, handles and links
+
+
+class TopicDist(VectorMeasure):
+    """How far apart two dialogs' topics are: a cosine distance, 1 if unrelated. Fit it first.
+
+    encoder: as for `ConvED`.
+
+    People say what they want early on. So a dialog's vector joins three views of its opening: its
+    first 80 words encoded as one text; its turns' vectors, with long, early and customers' turns
+    counting most; and its keywords (TF-IDF). What all the dialogs share is subtracted from each.
+
+    >>> from dialogkit import datasets
+    >>> practice = datasets.load("practice")
+    >>> wifi, also_wifi, parcel = practice[["wifi-quick", "wifi-gave-up", "parcel-lost"]]
+    >>> topic = TopicDist().fit(practice)
+    >>> topic.distance(wifi, also_wifi) < 0.7 < topic.distance(wifi, parcel)
+    True
+    """
+
+    encoder: encoders.Encoder
+    _means: list[np.ndarray] | None = None
+
+    def __init__(self, *, encoder: encoders.EncoderLike = "minilm") -> None:
+        self.encoder = encoders.get(encoder)
+
+    def fit(self, corpus: Iterable[Dialog]) -> Self:
+        """Learn what the dialogs of `corpus` have in common. Returns the measure."""
+        dialogs = as_dialogs(corpus)
+        self._check_once(dialogs)
+        dialogs = sample(dialogs, _LEARNING_DIALOGS)
+        # Words are kept as checksums, so that a fitted measure holds no text.
+        used = Counter(word for d in dialogs for word in set(_keys(str(d)[:2_000])))
+        self._routine = {word for word, n in used.items() if n >= max(_ROUTINE * len(dialogs), 20)}
+        openings = [self._opening(dialog) for dialog in dialogs]
+        used = Counter(word for turns in openings for word in _keywords(turns))
+        common = [(word, n) for word, n in used.most_common(_KEYWORDS) if n > 1]
+        self._columns = {word: column for column, (word, _) in enumerate(common)}
+        self._rarity = 1 + np.log((1 + len(dialogs)) / (1 + np.array([n for _, n in common])))
+        # The mean of a few dialogs is mostly their own topics, so it is shrunk toward zero.
+        self._means = [view.sum(axis=0) / (len(dialogs) + 10) for view in self._views(openings)]
+        return self
+
+    def vectors(self, dialogs: list[Dialog]) -> np.ndarray:
+        if self._means is None:
+            raise unfitted(self)
+        parts = []
+        for start in range(0, len(dialogs), _AT_ONCE):
+            views = self._views([self._opening(d) for d in dialogs[start : start + _AT_ONCE]])
+            whole, turns, keywords = (
+                unit(view - mean) * view.any(axis=1, keepdims=True)  # an empty view stays empty
+                for view, mean in zip(views, self._means, strict=True)
+            )
+            parts.append(unit(np.hstack([whole, turns, _KEYWORD_WEIGHT * keywords])))
+        return np.vstack(parts)
+
+    def gist(self, dialogs: list[Dialog]) -> np.ndarray:
+        """Returns the mean direction of the openings of `dialogs`, with nothing subtracted."""
+        return unit(self.encoder([_joined(self._opening(d)) for d in dialogs]).sum(axis=0))
+
+    def _opening(self, dialog: Dialog) -> list[Turn]:
+        """The first turns that may tell the topic: no tool's, and none from the agents' script."""
+        kept: list[Turn] = []
+        for turn in dialog:
+            if turn.role == "tool" or turn.meta.get("tool_call"):
+                continue
+            words = [] if turn.role == "customer" else _keys(turn.text[:2_000])
+            if sum(word in self._routine for word in words) <= 0.8 * len(words):
+                kept.append(turn)
+            if len(kept) == 2 * _OPENING_TURNS:
+                break
+        return kept or list(dialog.turns[:_OPENING_TURNS])
+
+    def _views(self, openings: list[list[Turn]]) -> list[np.ndarray]:
+        """Three arrays of unit vectors, each with a row for each opening."""
+        whole = self.encoder([_joined(turns) for turns in openings])
+
+        first = [turns[:_OPENING_TURNS] for turns in openings]
+        vectors = self.encoder([turn.text[:1_000] for turns in first for turn in turns])
+        weighted = np.zeros_like(whole)
+        for row, turns, own in zip(weighted, first, by_dialog(vectors, first), strict=False):
+            sizes = np.array([min(len(_topical(turn)), 15) for turn in turns])
+            early = 0.5 ** ((sizes.cumsum() - sizes) / 40)  # halves with every 40 words before it
+            row += (sizes * early * [1 if turn.role == "customer" else 0.5 for turn in turns]) @ own
+
+        keywords = np.zeros((len(openings), len(self._columns)), np.float32)
+        for row, turns in zip(keywords, openings, strict=True):
+            for word, count in _keywords(turns).items():
+                if (column := self._columns.get(word)) is not None:
+                    row[column] = (1 + np.log(count)) * self._rarity[column]
+        return [whole, unit(weighted), unit(keywords)]
+
+
+def _topical(turn: Turn) -> list[str]:
+    return [word for word in turn.text[:1_000].split() if not _NO_TOPIC.search(word)]
+
+
+def _joined(turns: list[Turn]) -> str:
+    words = [word for turn in turns for word in _topical(turn)][:OPENING_WORDS]
+    return " ".join(words)[:800] or " ".join(turn.text for turn in turns)[:800]
+
+
+def _keys(text: str) -> list[int]:
+    return [zlib.crc32(word.encode()) for word in encoders.terms(text)]
+
+
+def _keywords(turns: list[Turn]) -> Counter[int]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = encoders.terms(" ".join(turn.text[:1_000] for turn in turns))[:120]
+    return Counter(zlib.crc32(word.encode()) for word in words if word not in ENGLISH_STOP_WORDS)

@@ -1,0 +1,120 @@
+"""Steps, flows and reasons for review."""
+
+import numpy as np
+import pytest
+from helpers import chat
+from scipy.stats import fisher_exact
+
+import dialogkit as dk
+from dialogkit.display.layout import HEIGHT, WIDTH, layout
+from dialogkit.explore.outcomes import went_badly
+
+REFUSAL = "cannot authenticate you"
+SPELLING = dk.ConvED(encoder="ngrams")
+
+
+@pytest.fixture(scope="module")
+def frauds(real):
+    return real("star").groups("task")["bank_fraud_report"]
+
+
+def test_a_share_belongs_to_its_quotation(frauds):
+    refused = np.array([REFUSAL in str(dialog) for dialog in frauds])
+    usual = dk.consensus(frauds).steps
+    assert usual.share[usual.text.str.contains(REFUSAL)].item() == pytest.approx(
+        refused.mean(), 0.05
+    )
+    steps = dk.compare(frauds[refused], frauds[~refused], trials=999).steps
+    row = steps[steps.text.str.contains(REFUSAL)].iloc[0]
+    assert row.share_a > 0.95 and row.share_b < 0.05 and row.p < 0.05
+    assert steps.p[steps.text.str.contains("mother's maiden name")].min() > 0.05
+
+
+def test_steps_have_the_true_act_of_their_quotation(frauds):
+    found = dk.steps(frauds)
+    for step in found.table.query("share > 0.1 and role == 'agent'").index:
+        turns = found.examples(step)
+        acts = [frauds[name].turns[i].acts for name, i in zip(turns.id, turns.turn, strict=True)]
+        assert len(set(filter(None, acts))) <= 1
+        assert turns.id.nunique() == found.table.dialogs[step]
+
+
+def test_good_and_bad_news_and_tools_are_steps_of_their_own():
+    def run(n):
+        call = dk.Turn("agent", f'{"refund" if n % 2 else "track"}({{"order": {n}}})')
+        news = f"Your booking is {'not ' * (n % 3 == 0)}confirmed."
+        return dk.Dialog(str(n), [call, dk.Turn("tool", str(n)), dk.Turn("agent", news)])
+
+    shares = dk.steps(map(run, range(30))).table.set_index("name").share
+    assert shares["refund()"] == shares["result of track"] == 0.5
+    assert shares["Your booking is not confirmed."] == 1 / 3
+
+
+@pytest.fixture(scope="module")
+def branching():
+    ask, fix, fails, works = "Printer jams", "Open the tray", "Sadly broken", "Lovely, cheers"
+    ways = [[ask, fix, works]] * 3 + [[ask, fix, fails, fix, works], [ask, fix, fails]]
+    dialogs = [chat(str(n), *ways[n % 5], meta={"solved": n % 5 < 4}) for n in range(50)]
+    return dk.flow(dialogs, steps=dk.steps(dialogs, measure=SPELLING), outcome="solved")
+
+
+def test_a_flow_counts_branches_loops_and_endings(branching):
+    names = {"start": "start", "end": "end"} | branching.steps.text.str.split().str[0].to_dict()
+    assert {(names[a], names[b]): n for a, b, n in branching.edges.to_numpy()} == {
+        ("start", "Printer"): 50, ("Printer", "Open"): 50, ("Open", "Lovely,"): 40,
+        ("Open", "Sadly"): 20, ("Sadly", "Open"): 10, ("Sadly", "end"): 10, ("Lovely,", "end"): 40,
+    }  # fmt: skip
+    worst = branching.risks.iloc[0]
+    assert (worst.text, worst.bad, worst.otherwise) == ("Sadly broken", 0.5, 0)
+    assert worst.p == pytest.approx(2 * fisher_exact([[10, 10], [0, 30]], "greater").pvalue)
+
+
+def test_the_picture_has_the_loop_and_no_boxes_overlap(branching):
+    drawn = layout(branching)
+    assert [arrow.dialogs for arrow in drawn.arrows if arrow.loop] == [10]
+    for a in drawn.boxes:
+        assert sum(abs(a.x - b.x) < WIDTH and abs(a.y - b.y) < HEIGHT for b in drawn.boxes) == 1
+    assert "Sadly broken" in [text.get_text() for text in branching.plot().texts]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("escalated", ["yes", "No"]),
+        ("resolved", [False, True]),
+        ("reward", [0.0, 1.0]),
+        ("status", ["Abandoned", "solved"]),
+        ("nps", [3, 9]),
+    ],
+)
+def test_which_outcome_is_the_bad_one(name, values):
+    corpus = dk.Corpus(chat(str(n), "a", meta={name: v}) for n, v in enumerate([*values, ""]))
+    np.testing.assert_equal(went_badly(corpus, name)[0], [1, 0, np.nan])
+
+
+def test_an_outcome_that_cannot_be_told_is_asked_for():
+    corpus = dk.Corpus(chat(value, "a", meta={"tier": value}) for value in ("red", "blue"))
+    with pytest.raises(ValueError, match="bad="):
+        dk.flow(corpus, outcome="tier")
+    assert went_badly(corpus, "tier", ["Red"])[0].tolist() == [1, 0]
+
+
+def test_each_reason_for_review():
+    again = "I would like to cancel my order"
+    dialogs = [
+        chat("fine", "Hello", "Hi", "Thanks, bye", ratings={"csat": 5}),
+        chat("repeat", again, "Sorry?", f"{again}!", "Done"),
+        chat("waiting", "Hello", "Hi", "Where is my parcel?"),
+        chat("low", "Hello", "Hi", ratings={"csat": 1}),
+    ]
+    assert dk.review(dialogs).to_numpy().tolist() == [
+        ["low", "It has a low rating."],
+        ["waiting", "The customer's last message is unanswered."],
+        ["repeat", "The customer repeats a message."],
+    ]
+
+
+def test_unanswered_dialogs_were_really_cut_off(frauds):
+    reasons = dk.review(frauds).set_index("id").reasons
+    flagged = frauds[list(reasons.index[reasons.str.contains("unanswered")])]
+    assert flagged and all(dialog.meta["completion"] != "Complete" for dialog in flagged)
