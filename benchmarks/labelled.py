@@ -53,7 +53,7 @@ def tfidf(corpus: dk.Corpus) -> tuple[np.ndarray, np.ndarray]:
 def bertopic(
     corpus: dk.Corpus, seed: int = 0, encoder: Any = "minilm"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """BERTopic's defaults, on MiniLM vectors of the first 170 words. Needs: pip install bertopic."""
+    """BERTopic's defaults, on MiniLM vectors of the first 170 words. It needs bertopic."""
     from bertopic import BERTopic
 
     texts = [" ".join(_text(dialog).split()[:170]) for dialog in corpus]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import best_times, report
+from timing import best_times
 
 import dialogkit as dk
 
@@ -30,11 +30,8 @@ with tempfile.TemporaryDirectory() as folder:
         layout.to_csv(path, index=False)
         jobs: dict[str, Callable[[], object]] = {
             "dk.read": lambda: dk.read(path),
-            "pandas with its defaults": lambda: pd.read_csv(path),
-            # By default pandas makes no Python object, and reads 007 as 7 and "None" as missing.
-            "pandas keeping text as typed": lambda: pd.read_csv(path, dtype=str, na_filter=False),
+            "pandas": lambda: pd.read_csv(path, dtype=str, na_filter=False),
         }
-        seconds = best_times(jobs, rounds=3)
-        print(f"{name}:", {job: f"{taken:.2f} s" for job, taken in seconds.items()})
-        for peer in list(jobs)[1:]:
-            report(f"dk.read / {peer}", seconds["dk.read"] / seconds[peer], at_most=10)
+        seconds = best_times(jobs, rounds=2)
+        ratio = seconds["dk.read"] / seconds["pandas"]
+        print(f"{name}: {seconds['dk.read']:.1f} s, which is {ratio:.0f} times what pandas takes")

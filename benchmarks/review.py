@@ -1,4 +1,4 @@
-"""Does each of `review`'s reasons go with trouble in real dialogs? The labels take no part in it."""
+"""Does each of `review`'s reasons go with trouble in real dialogs? It sees no labels."""
 
 from collections.abc import Callable
 

@@ -28,7 +28,7 @@ def marks(corpus: dk.Corpus, labels: np.ndarray, quotations: dict[int, str]) -> 
                 precisions.append(np.mean([other == act for other in own.act if other]))
                 truly = turns[turns.act.isin([act]) & (turns.role == own.role.iloc[0])]
                 errors.append(abs(share - truly.id.nunique() / len(corpus)))
-    found = np.mean(precisions), np.mean(errors), shown / len(turns)
+    found = float(np.mean(precisions)), float(np.mean(errors)), shown / len(turns)
     return dict(zip(("precision", "share error", "turns shown"), found, strict=True))
 
 

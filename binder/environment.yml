@@ -6,8 +6,10 @@ dependencies:
   - python=3.12
   - pip
   - gensim>=4.4
+  - html-text>=0.7
   - huggingface_hub
   - ipywidgets>=8.1
+  - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4
   - keras>=3.10
@@ -15,12 +17,12 @@ dependencies:
   - numba>=0.60
   - numpy>=2
   - onnxruntime>=1.20
-  - openpyxl>=3.1
   - pandas>=2.2
   - platformdirs
   - pooch>=1.8
   - psutil
   - pyarrow>=15
+  - python-calamine>=0.4
   - rapidfuzz>=3
   - safetensors
   - scikit-learn>=1.5
@@ -35,3 +37,5 @@ dependencies:
   - pip:
       - kmedoids>=0.5
       - py3langid>=0.3
+      - pysubs2>=1.7
+      - quotequail>=0.4

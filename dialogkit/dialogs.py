@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from dialogkit._support import check_choice, counted
+from dialogkit._support import caseless, check_choice, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -200,15 +200,26 @@ class Corpus(Sequence[Dialog]):
         return self._part(d for d in self if d.ratings and len(d.ratings) == scores)
 
     def groups(self, key: str) -> dict[Any, Corpus]:
-        """Returns a corpus for each value of the metadata under `key`, commonest first."""
-        found: dict[Any, list[Dialog]] = {}
+        """Returns a corpus for each value of the metadata under `key`, commonest first.
+
+        "web", "Web" and "web " are one value. Dialogs with none are counted in each one's `notes`.
+        """
+        found: dict[str, list[Dialog]] = {}
         for dialog in self:
-            if key in dialog.meta:
-                found.setdefault(dialog.meta[key], []).append(dialog)
+            found.setdefault(caseless(str(dialog.meta.get(key))), []).append(dialog)
+        for word in ("none", "nan"):  # those words are values, but None and NaN are blanks
+            for dialog in found.pop(word, []):
+                typed = isinstance(dialog.meta.get(key), str)
+                found.setdefault(word if typed else "", []).append(dialog)
+        notes = {f"dialogs with no {key}, in no group": len(found.pop("", []))}
         if not found:
             check_choice("key", key, dict.fromkeys(name for d in self for name in d.meta))
-        ranked = sorted(found.items(), key=lambda item: -len(item[1]))
-        return {value: Corpus(part, f"{key} {value}", self.scale) for value, part in ranked}
+        groups = {}
+        for part in sorted(found.values(), key=len, reverse=True):
+            value = Counter(dialog.meta[key] for dialog in part).most_common(1)[0][0]
+            value = value.strip() if isinstance(value, str) else value
+            groups[value] = Corpus(part, f"{key} {value}", self.scale, notes)
+        return groups
 
     def split(self, *shares: float, seed: int = 0) -> tuple[Corpus, ...]:
         """Returns parts with sizes in the proportions of `shares`, after a shuffle with `seed`."""

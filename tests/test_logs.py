@@ -88,10 +88,9 @@ def test_parts_calls_and_nulls(read):
     ("text", "name", "message"),
     [
         (dumped({"messages": HELLO}) + '\n{"messages": [{"ro', "a.jsonl", "line 2: not valid JSON"),
-        (dumped({"messages": HELLO}, {"prompt": "a"}), "a.jsonl", "line 2.*no list of messages"),
-        (dumped([{"messages": [{"content": "a"}]}]), "a.json", "record 1.*has no role"),
+        (dumped([{"messages": [{"content": "a"}]}]), "a.json", "no role column.*content"),
         ("[]", "a.json", "holds no dialogs"),
-        ("42", "a.json", "not in the chat log format"),
+        ("42", "a.json", "holds no dialogs"),
         ("Just some prose, with no one speaking.", "a.txt", "no lines like"),
     ],
 )

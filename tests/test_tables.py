@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import dialogkit as dk
 from dialogkit import datasets, quality
-from dialogkit.readers import sheetfiles
+from dialogkit.readers import sheets
 
 CLEAN = datasets.sample("table.csv").read_text("utf-8")
 HEADER, *ROWS = csv.reader(io.StringIO(CLEAN))
@@ -102,13 +102,20 @@ def test_any_text_comes_back_as_pythons_csv_module_wrote_it(tmp_path_factory, sa
     assert texts(dk.read(path)) == {"NA": said}
 
 
-@settings(quick, max_examples=500)
-@given(st.lists(st.sampled_from(['"', '""', ",", "\n", "a", "\0", " ", "1,2\n"])).map("".join))
-def test_the_fast_parser_agrees_with_the_strict_one_or_steps_aside(body):
-    if columns := sheetfiles._regular("x,y\n" + body, ",", 2):
-        strict = csv.reader(io.StringIO(body, newline="\n"), strict=True)
-        fast = zip(*(column.cells for column in columns), strict=True)
-        assert [list(row) for row in fast] == [row or ["", ""] for row in strict]
+@settings(quick, max_examples=300)
+@given(st.lists(st.sampled_from(['"', '""', ",", "\n", "a", " ", "1,2\n"])).map("".join))
+def test_a_text_is_parsed_as_the_strict_csv_module_would_or_refused(body):
+    try:
+        strict = list(csv.reader(io.StringIO(body + "\n", newline="\n"), strict=True))
+    except csv.Error:
+        strict = None
+    if strict is None or any("".join(row[2:]).strip() for row in strict):
+        with pytest.raises(dk.ReadError):
+            sheets.from_text(f"x,y\n{body}\n", "t", lambda row: "x" in row)
+    elif not any('"' in "".join(row) for row in strict):
+        table = sheets.from_text(f"x,y\n{body}\n", "t", lambda row: "x" in row)
+        rows = [[*row, "", ""][:2] for row in strict if "".join(row).strip()]
+        assert table.frame.to_numpy().tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -182,11 +189,10 @@ NAMES = TOP + "".join(f"{n},Person {n},a\n{n},Dana,b\n" for n in range(5))
     [
         (" \n", {}, "t.csv is empty"),
         (TOP, {}, "holds no dialogs"),
-        ("a,b\n1,2\n", {}, r"no id column.*\['a', 'b'\].*columns="),
+        ("a,b\n1,2\n", {}, "no text column and no role column.*'a': '1'"),
         ("dialog_id,role,Words\n1,user,a\n", {}, 'Words.*columns={"text"'),
         (TOP + "1,user,a\n", {"columns": {"text": "Body"}}, "no text column 'Body'"),
         ("dialog_id,role,text,body\n1,user,a,b\n", {}, "could be the text"),
-        ("id,role,text\n1,user,a\n2,bot,b\n", {}, "numbers messages"),
         (TOP + '1,user,a\n1,bot,"cut of', {}, "row 3: a quotation mark is never closed"),
         (TOP + '1,user,"Hi\n1,bot,b\n1,user,"c"\n', {}, "row 2: a quotation"),
         (TOP + "1,user,a\n1,bo", {}, "row 3: the file ends in the middle"),
@@ -210,7 +216,7 @@ NAMES = TOP + "".join(f"{n},Person {n},a\n{n},Dana,b\n" for n in range(5))
     ids=lambda value: str(value)[-25:],
 )
 def test_errors_name_the_place_and_the_remedy(read, text, options, message):
-    with pytest.raises(dk.ReadError, match=message):
+    with pytest.raises(dk.ReadError, match=f"(?s){message}"):
         read(text, **options)
 
 

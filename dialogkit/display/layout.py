@@ -70,9 +70,9 @@ def layout(flow: Flow, most: int = 16) -> Layout:
     chains = {}
     for edge in [*down, *loops]:
         top, bottom = sorted(edge, key=layer.__getitem__)
-        bends = {(edge, n): n for n in range(layer[top] + 1, layer[bottom])}
-        chains[edge] = [top, *bends, bottom]
-        layer |= bends
+        between = {(edge, n): n for n in range(layer[top] + 1, layer[bottom])}
+        chains[edge] = [top, *between, bottom]
+        layer |= between
     x = _across(layer, [pair for chain in chains.values() for pair in pairwise(chain)])
 
     def y(node: Any) -> float:
@@ -88,7 +88,7 @@ def layout(flow: Flow, most: int = 16) -> Layout:
         return float(x[node] + room * ((own.index(edge) + 1) / (len(own) + 1) - 0.5))
 
     arrows = []
-    for edge, (top, *bends, bottom) in ((e, c) for e, c in chains.items()):
+    for edge, (top, *bends, bottom) in chains.items():
         corners = [(port(top, edge, 0), y(top) + (20 if top == START else HEIGHT))]
         corners += [(x[bend], y(bend) + part) for bend in bends for part in (0, HEIGHT)]
         corners += [(port(bottom, edge, -1), y(bottom))]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 NO_STEP = -1
 # How far apart two turns are is the cost of pairing them, as a share of two gaps.
-_SAME_STEP = 0.35  # on average, within a cluster
+_SAME_STEP = 0.38  # on average, within a cluster
 _NEAR_ENOUGH = 0.52  # from a turn to the quotation that stands for it
 _NEAR_IN_WORDS = 0.7  # the same, by FlowED without its context
 _LEAST_SHARE = 0.02  # of the dialogs, for a step
@@ -223,7 +223,7 @@ def _numbered(corpus: Corpus, members: dict[str | Turn, list[tuple[float, int, i
         return float(np.mean([(i + 0.5) / len(corpus[d]) for _, d, i in members[step]]))
 
     labels = by_dialog(np.full(sum(map(len, corpus)), NO_STEP), corpus)
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for step in sorted(members, key=position):
         own = sorted(members[step])
         dialogs = len({dialog for _, dialog, _ in own})

@@ -51,7 +51,7 @@ def by_week(corpus: Corpus, labels: np.ndarray, names: dict[int, str]) -> Trend:
     dated = times.notna().to_numpy()
     if not dated.any():
         raise ValueError(
-            'These dialogs have no dates. Name their column: dk.read(..., columns={"time": "Sent"}).'
+            'These dialogs have no dates. Name their column, as in columns={"time": "Sent"}.'
         )
     weeks = times[dated].dt.to_period("W").dt.start_time.to_numpy()
     table = pd.crosstab(weeks, labels[dated], rownames=["week"], colnames=["cluster"])

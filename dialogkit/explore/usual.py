@@ -64,7 +64,7 @@ def consensus(
             if step in exits and following not in listed:
                 exits[step][following] += 1
     ends = Counter(path[-1] for path in paths if path)
-    branches = [(exits[step].most_common(1) or [(None, 0)])[0] for step in usual.index]
+    branches = [(exits[step].most_common(1) or [(acts.NO_STEP, 0)])[0] for step in usual.index]
 
     table = usual[["role", "text", "share"]].assign(
         branch_share=[count / total for _, count in branches],

@@ -1,17 +1,16 @@
 """Votes on disk: the kit's CSV, also after a trip through a spreadsheet, and IBM's conved.csv."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
+from dialogkit._support import PathName
 from dialogkit.judgements.triplets import IDS
 from dialogkit.judgements.votes import UNDECIDED, Vote, Votes
-from dialogkit.readers.export import unguarded, write_csv
-from dialogkit.readers.sheetfiles import read_sheet
-from dialogkit.readers.sheets import as_text
-from dialogkit.readers.source import PathName, ReadError, folded
+from dialogkit.readers import ReadError, as_text, folded, read_table, write_csv
 
 COLUMNS = [*IDS, "rater", "choice"]  # and, optionally, time
 CONVED = ["anchor_conv", "conv_1", "conv_2", "more_similar_conv_confidence", "more_similar_conv"]
@@ -56,32 +55,40 @@ def _inside(folder: Path) -> list[Path]:
 def _rows(path: Path, encoding: str | None) -> Iterator[Vote | None]:
     """Each row's vote, or None where the choice is blank."""
     layouts = [[folded(name) for name in layout] for layout in (COLUMNS, CONVED)]
-    sheet = read_sheet(path, lambda row: any(row >= set(names) for names in layouts), encoding)
-    columns = {folded(name): column.cells for name, column in sheet.columns.items()}
+    sheet = read_table(path, COLUMNS, CONVED, encoding=encoding)
+    columns = {folded(name): column.tolist() for name, column in sheet.items()}
     layout = next((names for names in layouts if set(names) <= set(columns)), None)
     if layout is None:
         raise ReadError(
             f"{path} is not a file of votes: it has the columns {list(sheet.columns)[:8]}, and "
             f"needs {COLUMNS}. Correct its header, or move it out of the folder."
         )
-    times = columns.get("time", [""] * len(sheet.rows))
+    times = columns.get("time", [""] * len(sheet))
     for n, cells in enumerate(zip(*(columns[name] for name in layout), strict=True)):
-        anchor, first, second, who, choice = (unguarded(as_text(c).strip()) for c in cells)
+        where = f"{path}, row {sheet.index[n]}"
+        anchor, first, second, who, choice = map(_plain, cells)
         if not choice:
             yield None
             continue
         picked = _CHOICES.get(choice if choice.isdigit() else _spelled(choice))
         if picked is None:
-            raise sheet.error(n, f"the choice is {choice!r}. Write 1, 2, or 0 for can't decide.")
+            raise ReadError(
+                f"{where}: the choice is {choice!r}. Write 1, 2, or 0 for can't decide."
+            )
         if not (anchor and first and second and who) or first == second:
             found = [anchor, first, second, who]
-            raise sheet.error(n, f"{found} must be an anchor, two candidates and a rater.")
+            raise ReadError(f"{where}: {found} must be an anchor, two candidates and a rater.")
         if layout is layouts[0]:
             yield Vote(anchor, first, second, who, picked, _time(times[n]))
         elif 0 <= (confidence := _number(who)) <= 1:
             yield Vote(anchor, first, second, "panel", picked, confidence=confidence)
         else:
-            raise sheet.error(n, f"the confidence is {who!r}. It must be from 0 to 1.")
+            raise ReadError(f"{where}: the confidence is {who!r}. It must be from 0 to 1.")
+
+
+def _plain(cell: object) -> str:
+    """A vote file may also have an apostrophe before a plain number, or before another one."""
+    return re.sub(r"^'(?=-?\d+$|'\D)", "", as_text(cell).strip())
 
 
 def _spelled(choice: str) -> str:
@@ -98,6 +105,6 @@ def _number(cell: str) -> float:
 def _time(cell: object) -> str:
     """A time that a spreadsheet has rewritten in a local style counts as unknown."""
     try:
-        return stamp(datetime.fromisoformat(unguarded(str(cell).strip())))
+        return stamp(datetime.fromisoformat(str(cell).strip()))
     except ValueError:
         return ""

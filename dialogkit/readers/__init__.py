@@ -1,23 +1,27 @@
-"""Files to corpora, one module for each format, and tables back to files."""
+"""Files to corpora, and tables back to files.
+
+Each format gives one `Table` of messages (sheets, records, transcripts), and build.py turns any
+such table into a corpus.
+"""
 
 from dialogkit.readers.export import write_csv
-from dialogkit.readers.formats import read
-from dialogkit.readers.iard import read_iard
-from dialogkit.readers.msdialog import read_msdialog
+from dialogkit.readers.formats import read, read_table, typed
 from dialogkit.readers.ntcir import read_stc3, write_run
-from dialogkit.readers.sgd import read_sgd
-from dialogkit.readers.source import ReadError
+from dialogkit.readers.research import read_iard, read_msdialog, read_sgd, read_uss
+from dialogkit.readers.source import ReadError, as_text
 from dialogkit.readers.times import start_times
-from dialogkit.readers.transcript import typed
-from dialogkit.readers.uss import read_uss
+from dialogkit.readers.vocabulary import folded
 
 __all__ = [
     "ReadError",
+    "as_text",
+    "folded",
     "read",
     "read_iard",
     "read_msdialog",
     "read_sgd",
     "read_stc3",
+    "read_table",
     "read_uss",
     "start_times",
     "typed",

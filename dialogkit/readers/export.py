@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from dialogkit._support import PathName, write_whole
 
@@ -13,35 +16,44 @@ if TYPE_CHECKING:
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NOT_TEXT = re.compile(
-    r"\s*[=+\-@'＝＋－＠]|[\t\r]"  # a formula, or the guard itself
+    r"\s*[=+\-@＝＋－＠]|[\t\r]"  # a formula
     r"|(?=\D*\d)[\s\d.,:/%$€£()e+-]+([ap]m)?\Z"  # a number, a date or a time
-    rf"|(?=\D*\d)\d*[-/ ]?{_MONTH}[-/ ]?\d*\Z|(true|false)\Z",
+    rf"|(?=\D*\d)\d*+[-/ ]?{_MONTH}[-/ ]?\d*\Z|(true|false)\Z",
     re.IGNORECASE,
 )
+_SURVIVES = re.compile(r"0|-?[1-9][0-9]{0,10}")  # a whole number that is saved again as it was
 
 
 def guarded(cell: Any) -> Any:
-    """Text that a spreadsheet would take for something else gets an apostrophe in front.
+    """Text that a spreadsheet would run or damage gets an apostrophe in front.
 
-    >>> [guarded(cell) for cell in ("=1+1", "007", "4_00057", "Hello", -2)]
-    ["'=1+1", "'007", '4_00057', 'Hello', -2]
+    >>> [guarded(cell) for cell in ("=1+1", "007", "'007", "100001", "'tis", -2)]
+    ["'=1+1", "'007", "''007", '100001', "'tis", -2]
     """
-    return f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell
+    bare = cell.lstrip("'") if isinstance(cell, str) else ""
+    return f"'{cell}" if _NOT_TEXT.match(bare) and not _SURVIVES.fullmatch(bare) else cell
 
 
-def unguarded(cell: str) -> str:
-    """The inverse of `guarded`."""
-    return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell[1:]) else cell
+def unguarded(cells: np.ndarray) -> np.ndarray:
+    """The inverse, for a column. Where a formula lacks its guard, the apostrophes are people's."""
+    marked = [i for i, x in enumerate(cells) if type(x) is str and x[:1] == "'" and guarded(x) != x]
+    if marked and not any(type(x) is str and x[:1] in "=@" and x for x in cells):
+        cells = cells.copy()
+        cells[marked] = [cell[1:] for cell in cells[marked]]
+    return cells
 
 
 def write_csv(table: pd.DataFrame, path: PathName) -> None:
-    """Write a table, with its index if that means something, for any spreadsheet to open.
+    """Write `table` to `path`, with its index if that means something, for any spreadsheet.
 
-    The byte-order mark is what makes Excel read other scripts and emoji.
+    Text that a spreadsheet would run or damage gets an apostrophe in front. `read` takes it off.
     """
     if any(table.index.names) or table.index.dtype.kind not in "iu":
         table = table.reset_index(allow_duplicates=True)
-    safe = table.astype(object).map(guarded).rename(columns=guarded)
+    rows = np.where(table.isna(), "", table.astype(object)).tolist()
+    text = io.StringIO()
     # The semicolon is a delimiter to some spreadsheets, so every text is quoted.
-    text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    write_whole(path, text.encode("utf-8-sig", "replace"))
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(map(guarded, row) for row in [table.columns, *rows])
+    # The byte-order mark is what makes Excel read other scripts and emoji.
+    write_whole(path, text.getvalue().encode("utf-8-sig", "replace"))

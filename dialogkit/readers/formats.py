@@ -1,37 +1,30 @@
-"""`read`: tell what a file or folder holds, and hand it to that format's reader."""
+"""`read`: from a path or a DataFrame to a corpus, or to an error with a call that would work."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from dialogkit._support import check_choice
-from dialogkit.dialogs import Corpus
-from dialogkit.readers import chatlog, convokit, jsonfiles, sheetfiles, sheets, transcript
-from dialogkit.readers.columns import Columns, Layout
-from dialogkit.readers.iard import read_iard
-from dialogkit.readers.msdialog import read_msdialog
-from dialogkit.readers.ntcir import read_stc3
-from dialogkit.readers.options import Draft, Options, Ratings
-from dialogkit.readers.sgd import read_sgd
-from dialogkit.readers.source import PathName, ReadError, folded, json_values, numbered, read_text
-from dialogkit.readers.uss import read_uss
+from dialogkit._support import PathName, check_choice
+from dialogkit.dialogs import Corpus, Dialog
+from dialogkit.readers import ntcir, research
+from dialogkit.readers.source import PACKED, ReadError, read_text, unix, unpack
+from dialogkit.readers.vocabulary import Columns, folded
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from dialogkit.readers.build import Options
+
 _RESEARCH = {
-    "sgd": read_sgd, "iard": read_iard, "uss": read_uss, "msdialog": read_msdialog,
-    "stc3": read_stc3,
+    "sgd": research.read_sgd, "iard": research.read_iard, "uss": research.read_uss,
+    "msdialog": research.read_msdialog, "stc3": ntcir.read_stc3,
 }  # fmt: skip
 FORMATS = ("table", "chat", "transcript", "convokit", *_RESEARCH)
-_SYNONYMS = dict.fromkeys(("csv", "tsv", "xlsx", "parquet"), "table") | {"dch2": "stc3"}
-_SYNONYMS |= dict.fromkeys(("json", "jsonl", "sharegpt"), "chat") | {"txt": "transcript"}
-_TEXTS, _LOGS = (".txt", ".md", ".log"), (".json", ".jsonl", ".ndjson")
-_UNREAD = (".xls", ".ods", ".zip", ".gz", ".pdf", ".doc", ".docx", ".pkl", ".p", ".png", ".jpg")
 
 
 def read(
@@ -40,15 +33,16 @@ def read(
     format: str | None = None,
     columns: Columns | None = None,
     roles: Mapping[str, str] | None = None,
-    ratings: Ratings | None = None,
+    ratings: str | Iterable[str] | Mapping[str, Sequence[str]] | None = None,
     scale: Iterable[float] | None = None,
     encoding: str | None = None,
 ) -> Corpus:
-    """Read a table, chat log, transcript, ConvoKit folder or research corpus.
+    """Returns the dialogs in `path_or_dataframe`: a file, a folder, an archive or a DataFrame.
 
     format: one of `FORMATS`, where the content does not tell.
-    columns: a table's headers for "id", "role", "text", "turn", "time" or "acts", where they are
-        not the usual ones: {"text": "Body"}. None ignores a field.
+    columns: the names of "id", "role", "text", "turn", "time" or "acts", where they are not the
+        usual ones: {"role": "author.kind"}. A row for each exchange has "customer" and "agent".
+        None ignores a field.
     roles: speakers' roles: {"Dana": "agent", "*": "customer"}, where "*" is every other name.
     ratings: the columns or fields that hold votes: ["csat"], or {"A": ["rater 1", "rater 2"]}.
     scale: the values that a vote can take: (1, 2, 3, 4, 5).
@@ -61,129 +55,119 @@ def read(
     <Corpus 'transcript': 2 dialogs; 7 turns; lines joined to the turn above: 2>
     """
     if format is not None:
-        format = _SYNONYMS.get(folded(format), folded(format))
         check_choice("format", format, FORMATS)
-    layout, options = Layout(columns), Options(roles, ratings, scale)
-    if not isinstance(path_or_dataframe, str | PathLike):
-        return _frame(path_or_dataframe, layout, options)
-    path = Path(path_or_dataframe).expanduser()
+    given: dict[str, Any] = {"format": format, "columns": columns, "roles": roles}
+    given |= {
+        "ratings": ratings,
+        "scale": None if scale is None else tuple(scale),
+        "encoding": encoding,
+    }
+    try:
+        return _read(path_or_dataframe, **given)
+    except ReadError as error:
+        if error.arguments:
+            error.arguments = _remedy(path_or_dataframe, given, error.arguments)
+            is_path = isinstance(path_or_dataframe, str | PathLike)
+            listed = [_literal(str(path_or_dataframe)) if is_path else "frame"]
+            listed += [f"{name}={_literal(value)}" for name, value in error.arguments.items()]
+            error.args = (f"{error.problem} Try:\n    dk.read({', '.join(listed)})",)
+        raise
+
+
+def _remedy(source: Any, given: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    """Try the suggested arguments, and add whatever else they turn out to need."""
+    for _ in range(4):
+        columns = {**(given["columns"] or {}), **more.get("columns", {})} or None
+        given = given | more | {"columns": columns}
+        try:
+            _read(source, **given)
+            break
+        except ReadError as error:
+            if error.arguments in ({}, more):
+                break
+            more = error.arguments
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_literal(k)}: {_literal(x)}" for k, x in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+
+
+def _read(source: Any, format: str | None, **given: Any) -> Corpus:
+    import pandas as pd
+
+    from dialogkit.readers import build, fields, frames, ratings, roles, sheets
+
+    own = getattr(source, "attrs", {}).get("dialogkit", {})
+    options = build.Options(
+        fields.checked(given["columns"]),
+        roles.checked(given["roles"]),
+        ratings.by_score(given["ratings"]),
+        Corpus([], scale=given["scale"]).scale,
+        given["encoding"],
+    )
+    if isinstance(source, str | PathLike):
+        return _read_path(Path(source).expanduser(), format, options)
+    if not isinstance(source, pd.DataFrame):
+        raise TypeError(f"read takes a path or a DataFrame, not {type(source).__name__}.")
+    if not options.columns and frames.is_own(source):
+        return build.rebuilt(frames.from_own(source), "DataFrame", options)
+    corpus = build.build(sheets.from_frame(source, "DataFrame"), options)
+    return Corpus(corpus, corpus.name, corpus.scale or own.get("scale"), corpus.notes)
+
+
+def _read_path(path: Path, format: str | None, options: Options) -> Corpus:
+    from dialogkit.readers import build, files
+
     if not path.exists():
         raise FileNotFoundError(f"There is no {path} (looked from {Path.cwd()}). Check the path.")
-    format = format or (_folder_format(path) if path.is_dir() else None)
-    if format in _RESEARCH:
-        return options.applied(_RESEARCH[format](path, encoding), str(path))
-    if format == "convokit" or path.name.lower() == "utterances.jsonl":
-        return options.corpus(convokit.drafts(path, options, encoding), str(path))
-    if path.is_dir():
-        return _folder(path, format, options, encoding)
-    return _file(path, format, layout, options, encoding)
+    if path.suffix.lower() not in PACKED or path.is_dir():
+        found = format if format in _RESEARCH else files.load(path, format, options)
+        if isinstance(found, str):
+            return build.rebuilt(_RESEARCH[found](path, options.encoding), str(path), options)
+        return build.build(found, options)
+    with TemporaryDirectory() as folder:  # which only its owner can read
+        inside = unpack(path, Path(folder))
+        try:
+            if inside.suffix.lower() in PACKED:
+                raise ReadError(f"{path} holds another archive. Unpack it first.")
+            corpus = _read_path(inside, format, options)
+        except ReadError as error:
+            raise ReadError(error.problem.replace(folder, str(path)), **error.arguments) from None
+    corpus.name = Path(path.stem).stem
+    return corpus
 
 
-def _frame(frame: Any, layout: Layout, options: Options) -> Corpus:
-    import pandas as pd
+def read_table(
+    path: PathName, *headers: Iterable[str], encoding: str | None = None
+) -> pd.DataFrame:
+    """Returns the cells of the CSV file or workbook at `path`, indexed by their row numbers.
 
-    from dialogkit.readers import frames
+    headers: the header is the first row that has all the names in any one of these.
+    encoding: as for `read`.
+    """
+    from dialogkit.readers import sheets
 
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"read takes a path or a DataFrame, not {type(frame).__name__}.")
-    if not layout.given and frames.is_own(frame):
-        return options.applied(frames.from_own(frame), "DataFrame")
-    options.scale = options.scale or frame.attrs.get("dialogkit", {}).get("scale")
-    return _table(sheets.from_frame(frame, "DataFrame"), layout, options)
+    def is_header(row: set[str]) -> int:
+        return any(row >= set(map(folded, names)) for names in headers)
 
-
-def _table(sheet: sheets.Sheet, layout: Layout, options: Options) -> Corpus:
-    from dialogkit.readers.table import read_table
-
-    lists = (sheet.columns[name].values[:1] for name in chatlog.LISTS if name in sheet.columns)
-    if not any(isinstance(cell, tuple) for cells in lists for cell in cells):
-        return read_table(sheet, layout, options)
-    rows = zip(
-        sheet.rows, *(column.cells for column in sheet.columns.values()), strict=True
-    )  # a chat log, one dialog to a row
-    records = ((f"row {n}", dict(zip(sheet.columns, cells, strict=True))) for n, *cells in rows)
-    return _chats(chatlog.drafts(records, sheet.source, options), sheet.source, options)
+    if Path(path).suffix.lower() in sheets.WORKBOOKS:
+        return sheets.from_file(Path(path), is_header).frame
+    return sheets.from_text(read_text(path, encoding), str(path), is_header).frame
 
 
-def _file(
-    path: Path, format: str | None, layout: Layout, options: Options, encoding: str | None
-) -> Corpus:
-    source, suffix = str(path), path.suffix.lower()
-    if suffix in _UNREAD:
-        raise ReadError(f"{path}: {suffix} files are not read. Save it as CSV, XLSX, JSON or text.")
-    if suffix in sheetfiles.BINARY:
-        return _table(sheetfiles.read_sheet(path, layout.mark), layout, options)
-    text = read_text(path, encoding)
-    format = format or _text_format(text, suffix, layout)
-    if format == "table":
-        return _table(sheetfiles.from_text(text, source, layout.mark), layout, options)
-    if format == "transcript":
-        return options.corpus(transcript.drafts(text, source, options), source)
-    if format == "chat":
-        values = json_values(text, path)
-        if (format := jsonfiles.research_format(values[0][1])) is None:
-            return _json(jsonfiles.records(values), source, layout, options)
-    return options.applied(_RESEARCH[format](path, encoding), source)
+def typed(text: str) -> Dialog:
+    """Returns one dialog, with the id "query", from a transcript typed into `text`.
 
+    >>> [turn.text for turn in typed("Customer: Can you call at\\n10:30 tomorrow?\\nAgent: Yes.")]
+    ['Can you call at\\n10:30 tomorrow?', 'Yes.']
+    """
+    from dialogkit.readers import build, table, transcripts
 
-def _text_format(text: str, suffix: str, layout: Layout) -> str:
-    if suffix in _LOGS or re.match(r"\s*(\{\s*[\"}]|\[\s*[\[{\]])", text):
-        return "chat"
-    if re.match(r"\s*(USER|SYSTEM)\t", text) and "\tOVERALL\t" in text:
-        return "uss"
-    if suffix in (".csv", ".tsv") or sheetfiles.find_header(text, layout.mark)[0] == 3:
-        return "table"
-    return "transcript"
-
-
-def _json(records: list[tuple[str, Any]], source: str, layout: Layout, options: Options) -> Corpus:
-    import pandas as pd
-
-    items = [record for _, record in records]
-    if not layout.given and jsonfiles.is_one_dialog(items):
-        records = [("its lines", items)]
-    elif jsonfiles.is_table(items, layout):
-        return _table(sheets.from_frame(pd.DataFrame(items, dtype=object), source), layout, options)
-    return _chats(chatlog.drafts(records, source, options), source, options)
-
-
-def _chats(drafts: Iterable[Draft], source: str, options: Options) -> Corpus:
-    """A log may use an id twice. Both dialogs are kept, the second as "id (2)"."""
-    found = list(drafts)
-    for k, name in enumerate(numbered([draft.id for draft in found])):
-        if name != found[k].id:
-            options.notes["repeated ids, numbered"] += 1
-            found[k] = found[k]._replace(id=name)
-    return options.corpus(found, source)
-
-
-def _folder_format(folder: Path) -> str | None:
-    if (folder / "utterances.jsonl").exists():
-        return "convokit"
-    return "sgd" if any(folder.rglob("dialogues_*.json")) else None
-
-
-def _folder(folder: Path, format: str | None, options: Options, encoding: str | None) -> Corpus:
-    """Transcripts or chat logs, whichever the folder has more of. Ids come from file names."""
-    names = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-    files = sorted(name for name in names if not any(p.startswith(".") for p in name.parts))
-    usable = [name for name in files if name.stem.lower() not in ("readme", "license", "licence")]
-    texts, logs = ([n for n in usable if n.suffix.lower() in kind] for kind in (_TEXTS, _LOGS))
-    chosen = {"transcript": texts, "chat": logs, None: max(texts, logs, key=len)}.get(format)
-    if not chosen:
-        raise ReadError(
-            f"{folder} holds no transcripts (.txt), chat logs (.json, .jsonl) or ConvoKit "
-            "utterances.jsonl. For a table, pass the path of the file itself."
-        )
-    options.notes["other files, not read"] += len(files) - len(chosen)
-    found: list[Draft] = []
-    for name in chosen:
-        file, stem = folder / name, name.with_suffix("").as_posix()
-        text = read_text(file, encoding)
-        if chosen is texts:
-            found += transcript.drafts(text, str(file), options, stem)
-        else:
-            found += chatlog.drafts(
-                jsonfiles.records(json_values(text, file)), str(file), options, f"{stem}/"
-            )
-    return _chats(found, str(folder), options)
+    texts = [(table.Record("query", {}, "as typed"), unix(text))]
+    found = transcripts.from_texts(texts, "The typed transcript", (), whole=True)
+    return Dialog(
+        "query", tuple(t for dialog in build.build(found, build.Options({})) for t in dialog)
+    )

@@ -6,16 +6,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dialogkit._support import write_whole
+from dialogkit._support import PathName, write_whole
 from dialogkit.dialogs import Corpus, Dialog, Turn, check_votes
-from dialogkit.readers.source import PathName, entries, located, read_json, usual_role
+from dialogkit.readers.source import entries, located, read_json
+from dialogkit.readers.vocabulary import usual_role
 
 SCALE = (-2, -1, 0, 1, 2)
 SCORES = ("A", "S", "E")
 
 
 def read_stc3(path: PathName, encoding: str | None = None) -> Corpus:
-    """A turn's utterances are joined by line breaks. A test file gives unrated dialogs."""
+    """Returns the STC-3 or DCH-2 file at `path`. `encoding` is `read`'s.
+
+    A turn's utterances are joined by line breaks. A test file gives unrated dialogs.
+    """
     dialogs = []
     for number, record in entries(read_json(path, encoding), list, path, "STC-3 / DCH-2"):
         with located(path, f"dialog {number}", "STC-3 / DCH-2"):
@@ -42,7 +46,7 @@ def _vote(value: str | float) -> float:
 def write_run(
     path: PathName, corpus: Corpus, predictions: ArrayLike, scores: tuple[str, ...] | None = None
 ) -> None:
-    """Write `model.predict(corpus)` as a run for the Dialogue Quality subtask.
+    """Write the `predictions` for `corpus` to `path`, as a run for the Dialogue Quality subtask.
 
     `scores` names the predictions' second axis. By default that is `corpus.scores`; for an unrated
     corpus it is A, S, E, so pass `model.scores` if the model was not fitted on an NTCIR file.

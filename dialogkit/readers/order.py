@@ -1,104 +1,159 @@
-"""The order of a table's turns: by their numbers, else by their times, else as they stand."""
+"""The order of a dialog's turns: by number, else by time, else as they stand. And their doubles."""
 
 import re
-import warnings
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
-from dialogkit.readers.sheets import Column, Sheet, as_text
+from dialogkit.readers import times
+from dialogkit.readers.fields import Fields
+from dialogkit.readers.table import (
+    DIALOG,
+    EXCHANGE,
+    SPEAKER,
+    TEXT,
+    TOOLS,
+    Record,
+    Table,
+    codes,
+    each,
+    objects,
+    repeats,
+    varies,
+)
+from dialogkit.readers.vocabulary import Columns, called, folded, ranked
 
-_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?(\s*[ap]m)?", re.IGNORECASE)
-_NUMBER = re.compile(r"(?:[a-z]+[ _-]?|#)?(-?\d+(?:[.,]\d*)?(?:e\+?\d+)?)", re.IGNORECASE)
-_DAY = 86_400
+_HOUR, _DAY = 3_600, 86_400
 
 
-def by_number(sheet: Sheet, name: str, dialog: np.ndarray) -> np.ndarray:
-    """Row positions, dialog by dialog, sorted on a column of turn numbers."""
-    codes, texts = _distinct(sheet.columns[name])
-    numbers = _numbers(texts)
-    _refuse_unread(sheet, name, codes, texts, numbers, "a turn number", '{"turn": None}')
-    return _sorted(numbers[codes], dialog)
+def arrange(table: Table, fields: Fields, columns: Columns, dialogs: list[Record]) -> None:
+    """Sort the rows dialog by dialog. Where one id covers two dialogs, `dialogs` gains one."""
+    if not table.ordered and len(table):
+        # A column that never changes within a dialog, such as the day it was opened, is no order.
+        stamps = [n for n in fields.times if len(varies(table.texts(n), table[DIALOG]))]
+        turn = fields.turn or (None if "turn" in columns else _counter(table, bool(stamps)))
+        table.drop(_doubles(table, turn, stamps), "repeated rows")
+        key = None
+        if turn and not columns.get("time"):
+            key = _read(table, turn, "turn", [times.numbers(table.texts(turn))])
+            if key is not None and not table.records:
+                _part_restarts(table, key[0], dialogs)
+        elif stamps:
+            key = _seconds(table, stamps)
+        if key is not None:
+            rows = _agreed(table, key, stamps)
+            if EXCHANGE in table.frame:  # a question stays before its answer
+                pairs = codes(table[EXCHANGE][rows])
+                rows = rows[np.lexsort((rows, pairs))]
+            table.frame = table.frame.iloc[rows]
+    table.frame = table.frame.iloc[np.argsort(table[DIALOG], kind="stable")].copy()
 
 
-def by_time(sheet: Sheet, name: str, dialog: np.ndarray, date: str | None = None) -> np.ndarray:
-    """The same for a column of times. Clock times take their day from the column `date`."""
-    codes, texts = _distinct(sheet.columns[name])
-    clock = all(_CLOCK.fullmatch(text) for text in texts if text)
-    if clock and date:
-        days = sheet.columns[date].map(lambda day: str(day).removesuffix(" 00:00:00") + " ").cells
-        joined = np.where(texts[codes] == "", "", days + texts[codes])
-        (codes, texts), clock = _distinct(Column.of(joined)), False
-    readings = _readings(texts)
-    unread = min(readings, key=lambda seconds: np.isnan(seconds).sum())
-    _refuse_unread(sheet, name, codes, texts, unread, "a time", '{"time": None}')
-    keys = [seconds[codes] for seconds in readings if _complete(seconds, texts)]
-    if clock:  # a dialog that seems to span over half a day has passed midnight
-        latest = pd.Series(keys[0]).groupby(dialog).transform("max").to_numpy()
-        keys = [keys[0] + _DAY * (latest - keys[0] > _DAY / 2)]
-    orders = [_sorted(key, dialog) for key in keys]
+def _counter(table: Table, timed: bool) -> str | None:
+    """A column that numbers the turns. To beat their times, it must count up by ones."""
+    for name in called("counters", table.names):
+        texts = table.texts(name)
+        if all(map(str.isdigit, texts)) and not repeats(table[DIALOG], texts).any():
+            found = pd.Series(times.numbers(texts)).groupby(table[DIALOG])
+            if not timed or (found.max() - found.min() + 1 == found.size()).all():
+                return name
+    return None
+
+
+def _doubles(table: Table, turn: str | None, stamps: list[str]) -> np.ndarray:
+    """The rows that are there twice because two exports overlap. People do repeat themselves."""
+    dialog = table[DIALOG]
+    said = codes(dialog, table[SPEAKER], table[TEXT], table[TOOLS])
+    if not repeats(said).any():
+        return np.zeros(len(table), bool)
+    marks = [turn] if turn else [n for n in table.names if ranked("message_id", [n])][:1]
+    for name in marks + stamps[:1]:
+        texts = table.texts(name)
+        if name != turn and not len(varies(texts, dialog)):
+            continue  # it is the dialog's id
+        double = repeats(said, texts) & (texts != "")
+        if name in marks:
+            return double
+        # "ok" may come twice in a minute, but hardly twice in a second, or two such in a dialog.
+        exact = np.array([bool(re.search(r":\d\d:(?!00)|^\d{9}", t)) for t in texts[double]], bool)
+        counts = np.bincount(dialog[double], minlength=dialog.max() + 1)
+        apart = np.r_[True, said[1:] != said[:-1]] & np.array([":" in t for t in texts], bool)
+        double[double] = exact | apart[double] | (counts[dialog[double]] > 1)
+        return double
+    # With nothing else to go by: a dialog comes again further down, and opens in the same way.
+    run = np.cumsum(np.r_[0, (np.diff(dialog) != 0) | (np.diff(table.frame.index) > 1)])
+    place = pd.Series(run).groupby(run).cumcount().to_numpy()
+    again = pd.Series(repeats(said, place)).groupby(run).cummin()
+    return np.asarray(again & (again.groupby(run).transform("sum") > 1)) & (not table.records)
+
+
+def _part_restarts(table: Table, numbers: np.ndarray, dialogs: list[Record]) -> None:
+    """Turns 1, 2, 1, 2 under one id are two dialogs."""
+    dialog, speakers = table[DIALOG].copy(), table[SPEAKER]
+    suspects = set(dialog[repeats(dialog, numbers, speakers)])
+    for number, rows in pd.Series(dialog).groupby(dialog).indices.items() if suspects else ():
+        if number in suspects:
+            steps = np.diff(numbers[rows])
+            back = np.sign(steps) == -np.sign(steps[steps != 0][:1].sum() or 1)
+            if (numbers[rows][1:][back] == numbers[rows[0]]).all():  # else they are only shuffled
+                for part in np.split(rows, np.flatnonzero(back) + 1)[1:]:
+                    dialog[part] = len(dialogs)
+                    dialogs.append(dialogs[number])
+    table[DIALOG] = dialog
+
+
+def _seconds(table: Table, stamps: list[str]) -> list[np.ndarray] | None:
+    """Each reading of the times. Clock times take their day from a column "date"."""
+    texts = table.texts(stamps[0])
+    if all(times.CLOCK.fullmatch(text) for text in texts if text):
+        date = next((name for name in stamps[1:] if folded(name) == "date"), None)
+        if date is None:
+            return _by_clock(each(times.clock_seconds, texts).astype(float), table[DIALOG])
+        days = (day.removesuffix(" 00:00:00") for day in table.texts(date))
+        texts = objects(time and f"{day} {time}" for day, time in zip(days, texts, strict=True))
+    distinct, places = objects(dict.fromkeys(texts)), codes(texts)
+    return _read(table, stamps[0], "time", [s[places] for s in times.readings(distinct)])
+
+
+def _by_clock(seconds: np.ndarray, dialog: np.ndarray) -> list[np.ndarray] | None:
+    """With no day, a long wait looks like a step back. So only many small steps back count."""
+    steps = pd.Series(seconds).groupby(dialog).diff().dropna()
+    back = steps.between(-2 * _HOUR, 0, "neither") | (steps > _DAY - 600)
+    if back.sum() <= 0.2 * (steps != 0).sum():
+        return None
+    own = pd.Series(seconds).groupby(dialog)
+    first, last = own.transform("min").to_numpy(), own.transform("max").to_numpy()
+    return [seconds + _DAY * ((last - first > _DAY - 3 * _HOUR) & (seconds < _DAY / 2))]
+
+
+def _read(table: Table, name: str, field: str, found: list[np.ndarray]) -> list[np.ndarray] | None:
+    """The readings, if no cell is unreadable. A list of messages has an order of its own."""
+    texts = table.texts(name)
+    if not (unread := np.isnan(found[0]) & (texts != "")).any():
+        return found
+    if table.records:
+        return None
+    kind = "turn number" if field == "turn" else "time"
+    problem = (
+        f"{texts[unread.argmax()]!r:.40} under {name!r} is not a {kind}. Correct it, or ignore it."
+    )
+    raise table.error(unread.argmax(), problem, columns={field: None})
+
+
+def _agreed(table: Table, keys: list[np.ndarray], stamps: list[str]) -> np.ndarray:
+    """The order that the readings agree on, or else the one that is the file's."""
+    orders = [_sorted(key, table[DIALOG]) for key in keys]
     if np.array_equal(orders[0], orders[-1]):
         return orders[0]
-    if any(np.array_equal(as_filed := np.argsort(dialog, kind="stable"), o) for o in orders):
+    as_filed = np.argsort(table[DIALOG], kind="stable")
+    if any(np.array_equal(as_filed, order) for order in orders):
         return as_filed
     row = orders[0][(orders[0] != orders[-1]).argmax()]
-    raise sheet.error(
-        row,
-        f"{texts[codes[row]]!r} could be day first or month first, and that changes the order of "
-        'the turns. Write dates as 2026-03-01, or keep the file\'s order: columns={"time": None}.',
+    problem = (
+        f"{table[stamps[0]][row]!r} could be day first or month first, and that changes the order "
+        "of the turns. Write dates as 2026-03-01, or keep the file's order."
     )
-
-
-def _distinct(column: Column) -> tuple[np.ndarray, np.ndarray]:
-    """The codes, and the texts that they stand for."""
-    values = (
-        column.values if set(map(type, column.values)) == {str} else map(as_text, column.values)
-    )
-    texts = np.fromiter(map(str.strip, values), object, len(column.values))
-    return column.codes, texts
-
-
-def _numbers(texts: np.ndarray) -> np.ndarray:
-    found = map(_NUMBER.fullmatch, texts)
-    return np.array([float(match[1].replace(",", ".")) if match else np.nan for match in found])
-
-
-def _complete(values: np.ndarray, texts: np.ndarray) -> bool:
-    return not (texts[np.isnan(values)] != "").any()
-
-
-def _readings(texts: np.ndarray) -> list[np.ndarray]:
-    """The times in seconds. Dates such as 01/02/2026 have two readings."""
-
-    def parsed(style: str, dayfirst: bool = False) -> np.ndarray:
-        times = pd.to_datetime(texts, format=style, dayfirst=dayfirst, utc=True, errors="coerce")
-        return np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds())
-
-    first = next(text for text in texts if text)
-    if _NUMBER.fullmatch(first):
-        return [_numbers(texts)]
-    if _complete(iso := parsed("ISO8601"), texts):
-        return [iso]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pandas points out what we are asking about
-        ways = (False,) if re.match(r"\d{4}", first) else (False, True)
-        styles = {guess_datetime_format(first, dayfirst=way) for way in ways} - {None}
-        found = [seconds for seconds in map(parsed, sorted(styles)) if _complete(seconds, texts)]
-        return found or [parsed("mixed", way) for way in ways]
-
-
-def _refuse_unread(
-    sheet: Sheet, name: str, codes: np.ndarray, texts: np.ndarray, values: np.ndarray,
-    kind: str, remedy: str,
-) -> None:  # fmt: skip
-    if not _complete(values, texts):
-        row = int((np.isnan(values) & (texts != ""))[codes].argmax())
-        raise sheet.error(
-            row,
-            f"{texts[codes[row]]!r:.40} under {name!r} is not {kind}. "
-            f"Correct it, or ignore that column: columns={remedy}.",
-        )
+    raise table.error(row, problem, columns={"time": None})
 
 
 def _sorted(key: np.ndarray, dialog: np.ndarray) -> np.ndarray:

@@ -1,149 +1,152 @@
-"""A table's cells, exactly as typed, and the search for its header."""
+"""CSV, spreadsheets, Parquet and DataFrames as tables. The work is in finding the header."""
 
-from __future__ import annotations
-
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from dialogkit.readers.source import ReadError, folded, numbered
+from dialogkit.readers.export import unguarded
+from dialogkit.readers.source import ReadError, check_unpacked, numbered, unix
+from dialogkit.readers.table import Table, objects
+from dialogkit.readers.vocabulary import folded
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-# How well a row would do as the header: 0 for not at all. It gets the row's cells, folded.
-HeaderTest = Callable[[set[str]], int]
-TOP = 50  # rows in which the header is looked for
-
-
-@dataclass(frozen=True)
-class Column:
-    """Each distinct value once, and for each row a code, so that work is done once for each."""
-
-    codes: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, cells: Sequence[Any] | np.ndarray) -> Column:
-        """From the cells, in order."""
-        index: dict[Any, int] = {}
-        try:
-            codes = [index.setdefault(cell, len(index)) for cell in cells]
-        except TypeError:  # such as messages, which cannot be hashed
-            return cls(np.arange(len(cells)), np.fromiter(cells, object, len(cells)))
-        return cls(np.array(codes, int), np.fromiter(index, object, len(index)))
-
-    @property
-    def cells(self) -> np.ndarray:
-        """Each row's value."""
-        return np.asarray(self.values[self.codes])
-
-    @property
-    def blank(self) -> np.ndarray:
-        """For each row, whether it is empty."""
-        return np.asarray((self.values == "")[self.codes])
-
-    def at(self, row: int) -> Any:
-        """One row's value."""
-        return self.values[self.codes[row]]
-
-    def take(self, rows: np.ndarray) -> Column:
-        """Those rows."""
-        return Column(self.codes[rows], self.values)
-
-    def without(self, mask: np.ndarray) -> Column:
-        """The other rows, and only the values that they hold."""
-        used, codes = np.unique(self.codes[~mask], return_inverse=True)
-        return Column(codes, self.values[used])
-
-    def map(self, function: Callable[[Any], Any]) -> Column:
-        """The function of each cell."""
-        results = Column.of(list(map(function, self.values)))
-        return results.take(self.codes)
+HeaderTest = Callable[[set[str]], int]  # from a row's folded cells to its mark: 0 for no header
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
+_TOP = 50  # rows in which the header is looked for
+_MOST_CELLS = 50_000_000  # in the rectangle that a sheet's filled cells span
 
 
-@dataclass
-class Sheet:
-    """Columns by name. `rows` holds each row's number in the file."""
-
-    source: str
-    columns: dict[str, Column]
-    rows: np.ndarray
-    notes: Counter[str] = field(default_factory=Counter)
-    decimal_comma: bool = False
-
-    def drop(self, mask: np.ndarray, why: str) -> None:
-        """Leave out the marked rows, and count them."""
-        if mask.any():
-            self.columns = {name: column.without(mask) for name, column in self.columns.items()}
-            self.rows = self.rows[~mask]
-            self.notes[why] += int(mask.sum())
-
-    def error(self, position: int, problem: str) -> ReadError:
-        """An error that names the file and the row."""
-        return ReadError(f"{self.source}, row {self.rows[position]}: {problem}")
+def find_header(text: str, is_header: HeaderTest) -> tuple[int, int, str]:
+    """The best header's mark, its line (from 0), and its delimiter."""
+    found = []
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text[:100_000]), delimiter=delimiter)
+        rows, ends = zip(*((row, reader.line_num) for row in islice(reader, _TOP)), strict=True)
+        mark, width, number = _best(rows, is_header)
+        found.append((mark, width, -[0, *ends][number], delimiter))
+    mark, _, line, delimiter = max(found, key=lambda best: best[:3])
+    return mark, -line, delimiter
 
 
-def best_row(rows: Sequence[Sequence[Any]], is_header: HeaderTest) -> tuple[int, int, int]:
-    """The highest of (mark, width if it has no mark, minus the row's number).
-
-    So if no row passes `is_header`, the widest stands in, for the error message to quote.
-    """
-    names = ({folded(cell) for cell in row if cell is not None} - {""} for row in rows)
-    marks = ((is_header(row), len(row)) for row in names)
-    return max((mark, 0 if mark else width, -n) for n, (mark, width) in enumerate(marks))
-
-
-def from_rows(rows: list[list[Any]], top: int, source: str, is_header: HeaderTest) -> Sheet:
-    """The first row is the header, with `top` lines above it. Short rows are padded."""
-    header, *body = rows
-    width = len(header)
-    known = is_header({folded(name) for name in header})
-    for n, row in enumerate(body):
-        if len(row) != width:
-            if known and any(str(cell).strip() for cell in row[width:]):
-                raise ReadError(
-                    f"{source}, row {top + n + 2}: {len(row)} cells under {width} headers, ending "
-                    f"in {row[-1]!r:.40}. Put quotes around any text that holds the delimiter."
-                )
-            body[n] = (row + [""] * width)[:width]
-    columns = [Column.of([row[k] for row in body]) for k in range(width)]
-    return from_columns(header, columns, top, source)
+def _best(rows: Iterable[Sequence[Any]], is_header: HeaderTest) -> tuple[int, int, int]:
+    """The header's mark, width and number. If no row has a mark, it is the first wide one."""
+    names = [{folded(str(cell)[:60]) for cell in row} - {""} for row in rows]
+    marks, widths = [is_header(row) for row in names], [len(row) for row in names]
+    wide = [width > np.median([*filter(None, widths), 1]) / 2 for width in widths]
+    number = int(np.argmax(marks if any(marks) else wide))
+    return marks[number], 0 if any(marks) else widths[number], number
 
 
-def from_columns(
-    header: list[Any], columns: list[Column], top: int, source: str, first_row: int = 2
-) -> Sheet:
-    """Drops blank rows, and the header where it comes again because two exports were joined."""
-    count = len(columns[0].codes) if columns else 0
-    named = dict(zip(numbered(str(name).strip() for name in header), columns, strict=True))
-    sheet = Sheet(source, named, np.arange(count) + top + first_row)
-    sheet.notes["lines above the header"] = top
-    repeated, blank = np.ones(count, bool), np.ones(count, bool)
-    for name, column in sorted(zip(header, columns, strict=True), key=lambda c: len(c[1].values)):
-        if repeated.any():
-            repeated &= (column.values == name)[column.codes]
-        rows = np.flatnonzero(blank)
-        codes, inverse = np.unique(column.codes[rows], return_inverse=True)
-        blank[rows] = np.array([not str(x).strip() for x in column.values[codes]], bool)[inverse]
-    sheet.drop(repeated, "repeated headers")
-    sheet.drop(blank[~repeated], "blank rows")
-    return sheet
+def from_text(text: str, source: str, is_header: HeaderTest) -> Table:
+    """Delimited text. A quotation or a last row that stops short is an error, never a guess."""
+    mark, top, delimiter = find_header(text, is_header)
+    body = text.split("\n", top)[-1].replace("\0", "")
+    padded = f"{delimiter} " in body.partition("\n")[0]  # typed with a space after each comma
+    start = f'(?<![^{delimiter}\n]) *+"' if padded else f'"(?<![^{delimiter}\n]")'
+    # A well-quoted cell becomes a "q", so that rows and cells can be counted; any other, a NUL.
+    cell = re.compile(rf'{start}[^"]*+(?:""[^"]*+)*+("(?![^{delimiter}\n]))?')
+    lines = cell.sub(lambda m: "\0" if not m[1] else "q" * (len(m[0]) > 2), body).split("\n")
+    unclosed = next((n for n, line in enumerate(lines, top + 1) if "\0" in line), None)
+    # Tab-separated text often has no quoting at all. It shows by a whole row on every line.
+    plain = body.split("\n") if delimiter == "\t" else []
+    whole = len({line.count("\t") for line in plain if line}) == 1
+    if unquoted := bool(whole and (unclosed or len(lines) < len(plain))):
+        lines = plain
+    elif unclosed:
+        raise ReadError(
+            f"{source}, row {unclosed}: a quotation mark is never closed. If the file was cut "
+            'short, export it again; inside quotes, write " as "".'
+        )
+    widths = [line.count(delimiter) + 1 for line in lines]
+    for n, (line, width) in enumerate(zip(lines, widths, strict=True), top + 1):
+        if width > widths[0] and "".join(line.split(delimiter)[widths[0] :]).strip():
+            raise ReadError(
+                f"{source}, row {n}: {width} cells under {widths[0]} headers, ending in "
+                f"{line[-30:]!r}. Put quotes around any text that holds the delimiter."
+            )
+    if mark and lines[-1] and len(lines) > 1 and widths[-1] < min(widths[0], widths[-2]):
+        raise ReadError(
+            f"{source}, row {top + len(lines)}: the file ends in the middle of a row, at "
+            f"{lines[-1][-30:]!r}. Export it again, or delete that row."
+        )
+    grid = pd.read_csv(
+        io.BytesIO(body.encode("utf-8", "replace")), sep=delimiter, header=None, dtype=object,
+        usecols=range(widths[0]), na_filter=False, skip_blank_lines=False, low_memory=False,
+        skipinitialspace=padded, quoting=3 if unquoted else 0,
+    ).to_numpy()  # fmt: skip
+    has_guards = any(f"{before}'" in body for before in f'{delimiter}\n"')
+    table = _from_grid(grid[0], map(unguarded if has_guards else np.array, grid[1:].T), top, source)
+    table.decimal_comma = delimiter == ";"
+    return table
 
 
-def from_frame(frame: pd.DataFrame, source: str) -> Sheet:
+def from_file(path: Path, is_header: HeaderTest) -> Table:
+    """A workbook's one sheet with such a header, or a Parquet file."""
+    parquet = path.suffix.lower() in PARQUET
+    try:
+        if parquet:
+            return from_frame(pd.read_parquet(path, dtype_backend="numpy_nullable"), str(path))
+        _check_extent(path)
+        pages = pd.read_excel(
+            path, None, engine="calamine", header=None, dtype=object, na_filter=False
+        )
+    except ReadError:
+        raise
+    except Exception as error:
+        kind = "a Parquet file" if parquet else "a workbook"
+        raise ReadError(f"{path} cannot be opened as {kind} ({error}). Save it as CSV.") from error
+    best = {n: _best(page[:_TOP].to_numpy(), is_header) for n, page in pages.items() if page.size}
+    if not best:
+        raise ReadError(f"{path} is empty. Export it again.")
+    highest = max(mark for mark, *_ in best.values())
+    names = [name for name, found in best.items() if found[0] == highest]
+    if highest and len(names) > 1:
+        raise ReadError(
+            f"{path} has such a table on each of the sheets {names}. Save one by itself."
+        )
+    name = max(names, key=lambda name: pages[name].size)
+    grid = pages[name].fillna("").to_numpy()[best[name][2] :]
+    columns = (unguarded(objects(unix(x) if type(x) is str else x for x in c)) for c in grid[1:].T)
+    table = _from_grid(grid[0], columns, best[name][2], str(path))
+    table.notes["other sheets, not read"] = len(best) - 1
+    return table
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is loaded as a rectangle, so one stray cell far away would fill the memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()), path)
+        for name in filter(re.compile(r"xl/worksheets/[^/]+$").match, archive.namelist()):
+            xml = archive.read(name)
+            far = re.findall(rb'<c r="([A-Z]{2,3})(\d+)"[^>]*(?<!/)>(?!</c>)', xml)
+            if column := max(
+                (letters for letters, _ in far), key=lambda c: (len(c), c), default=b""
+            ):
+                rows = re.findall(rb'<c r="[A-Z]+(\d+)"[^>]*(?<!/)>(?!</c>)', xml)
+                width = sum(26**k * (letter - 64) for k, letter in enumerate(column[::-1]))
+                if width * int(rows[-1]) > _MOST_CELLS:
+                    raise ReadError(
+                        f"{path} has cells as far out as column {column.decode()} and row "
+                        f"{int(rows[-1])}. Delete any stray ones, or save it as CSV."
+                    )
+
+
+def from_frame(frame: pd.DataFrame, source: str) -> Table:
     """A named index counts as columns. A missing value becomes "", and a list a tuple."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    columns = []
-    for _, column in frame.items():
-        cells = np.where(column.isna(), "", column.to_numpy(object))
-        nested = column.dtype == object and {list, np.ndarray} & set(map(type, cells))
-        columns.append(Column.of(list(map(_tupled, cells)) if nested else cells))
-    return from_columns(list(frame.columns), columns, 0, source, first_row=1)
+    cells = (np.where(column.isna(), "", column.to_numpy(object)) for _, column in frame.items())
+    columns = (objects(x if type(x) is str else _tupled(x) for x in column) for column in cells)
+    return _from_grid(frame.columns, columns, -1, source)
 
 
 def _tupled(cell: Any) -> Any:
@@ -154,6 +157,18 @@ def _tupled(cell: Any) -> Any:
     return tuple(map(_tupled, cell)) if isinstance(cell, list) else cell
 
 
-def as_text(cell: object) -> str:
-    """A cell as its spreadsheet shows it: the number 7.0 is "7"."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+def _from_grid(
+    header: Iterable[Any], columns: Iterable[np.ndarray], top: int, source: str
+) -> Table:
+    """Drops blank rows, and the header where it comes again because two exports were joined."""
+    titles = [str(name).strip() for name in header]
+    frame = pd.DataFrame(dict(zip(numbered(titles), columns, strict=True)), dtype=object)
+    table = Table(frame.set_axis(frame.index + top + 2), source)
+    table.notes["lines above the header"] = max(top, 0)
+    for why, wanted in ("repeated headers", titles), ("blank rows", [""] * len(titles)):
+        rows = np.arange(len(table))
+        for name, title in zip(table.frame, wanted, strict=True):
+            same = [type(x) is str and x.strip(' \t\ufeff"') == title for x in table[name][rows]]
+            rows = rows[np.array(same, bool)]
+        table.drop(np.isin(np.arange(len(table)), rows), why)
+    return table

@@ -1,9 +1,13 @@
-"""What all readers share: a file's text, errors that say where, and the names of roles."""
+"""What all readers share: a file's text, its unpacking, and errors that say where."""
 
+import bz2
 import codecs
+import gzip
 import json
+import lzma
 import re
-import unicodedata
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,50 +16,66 @@ from typing import Any
 
 from dialogkit._support import PathName
 
-_CUSTOMER = "customer user client human seeker enduser visitor caller 客户 顾客 用户"
-_AGENT = (
-    "agent assistant bot gpt helpdesk support recommender system chatbot operator 客服 "
-    "supportagent supportbot humanagent liveagent virtualagent customersupport customerservice"
-)
-_ROLES = dict.fromkeys(_CUSTOMER.split(), "customer") | dict.fromkeys(_AGENT.split(), "agent")
-_ROLES["tool"] = "tool"
+MAX_UNPACKED = 1_000_000_000  # bytes
+PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": None}
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
-_TITLED = re.compile(r"(agent)\s+[^\W\d_]{2}.*|(\w+)\s*\(.+\)", re.IGNORECASE)
 
 
 class ReadError(ValueError):
-    """A file that cannot be read as it is. The message says where, why, and what to do."""
+    """A file that cannot be read as it is. `arguments` for `read` may be the remedy."""
+
+    def __init__(self, problem: str, **arguments: Any) -> None:
+        super().__init__(problem)
+        self.problem, self.arguments = problem, arguments
 
 
-def folded(name: object) -> str:
-    """A name without its case, spaces and punctuation.
-
-    >>> folded(" Ticket_ID: ")
-    'ticketid'
-    """
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+def as_text(cell: object) -> str:
+    """Returns a `cell` as its spreadsheet shows it: the number 7.0 is "7", and None is ""."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None else str(cell)
 
 
 def numbered(names: Iterable[str]) -> Iterator[str]:
     """The names, with a repeated one as "name (2)", so that nothing is lost under it."""
-    seen: Counter[str] = Counter()
+    names = list(names)
+    taken, seen = set(names), Counter[str]()
     for name in names:
         seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
         yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
-def usual_role(name: str) -> str:
-    """Either "customer" or "agent" if the name means one of those, else the name itself.
+def check_unpacked(size: int, path: PathName) -> None:
+    """Refuse an archive that would fill the disk or the memory."""
+    if size > MAX_UNPACKED:
+        raise ReadError(
+            f"{path} unpacks to over {MAX_UNPACKED / 1e9:g} GB, the limit. Unpack it yourself, "
+            "and read the file or folder that has the messages."
+        )
 
-    >>> [usual_role(name) for name in ("USER", "Agent Smith", "Client (Ana)", "Dana")]
-    ['customer', 'agent', 'customer', 'Dana']
-    """
-    titled = _TITLED.fullmatch(name.strip())
-    return _ROLES.get(folded(titled[1] or titled[2] if titled else name), name.strip())
+
+def unpack(path: Path, folder: Path) -> Path:
+    """Unpack into an empty folder. Gives the one thing that was inside, or else that folder."""
+    try:
+        if opener := PACKED[path.suffix.lower()]:
+            with opener(path) as packed, (folder / path.stem).open("wb") as plain:
+                while piece := packed.read(2**24):
+                    check_unpacked(plain.tell() + len(piece), path)
+                    plain.write(piece)
+        else:
+            with zipfile.ZipFile(path) as archive:
+                check_unpacked(sum(member.file_size for member in archive.infolist()), path)
+                archive.extractall(folder)
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
+        raise ReadError(f"{path} cannot be unpacked ({e}). Get it again, or unpack it.") from e
+    inside = [item for item in folder.iterdir() if not item.name.startswith((".", "__MACOSX"))]
+    return inside[0] if len(inside) == 1 else folder
 
 
 def read_text(path: PathName, encoding: str | None = None) -> str:
-    """The file's text: UTF-8, unless a byte-order mark or `encoding` says otherwise."""
+    """The file's text, with plain line ends: UTF-8, unless a byte-order mark or `encoding` says."""
     import webencodings
 
     codec = webencodings.Encoding(encoding or "utf-8", codecs.lookup(encoding or "utf-8"))
@@ -70,12 +90,7 @@ def read_text(path: PathName, encoding: str | None = None) -> str:
         raise ReadError(f"{path} is empty. Export it again.")
     if text.count("\0", 0, 200) > 10:
         raise ReadError(f"{path} is not text in {codec.name}. Check the file, or pass encoding=.")
-    return text
-
-
-def lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, this leaves U+2028 and its like inside the line."""
-    return unix(text).split("\n")
+    return unix(text)
 
 
 def unix(text: str) -> str:
@@ -87,7 +102,7 @@ def read_json(path: PathName, encoding: str | None = None) -> Any:
     """The file's one JSON value."""
     (_, value), *more = json_values(read_text(path, encoding), path)
     if more:
-        raise ReadError(f"{path}, {more[0][0]}: a second JSON value. Pass the right format=.")
+        raise ReadError(f"{path}, {more[0][0]}: a second JSON value. Read it with dk.read.")
     return value
 
 
@@ -102,8 +117,7 @@ def json_values(text: str, path: PathName) -> list[tuple[str, Any]]:
         except (ValueError, RecursionError) as error:
             raise ReadError(
                 f"{path}, line {getattr(error, 'lineno', line)}: not valid JSON "
-                f"({getattr(error, 'msg', error)}). If the file was cut short, get it again; "
-                "if it is not JSON, pass the right format=."
+                f"({getattr(error, 'msg', error)}). If the file was cut short, get it again."
             ) from error
         values.append((f"line {line}", value))
     if not values:
@@ -121,8 +135,7 @@ def located(path: PathName, where: str, kind: str) -> Iterator[None]:
     except (KeyError, IndexError, TypeError, AttributeError, OverflowError) as error:
         found = f"no field {error}" if isinstance(error, KeyError) else str(error)
         raise ReadError(
-            f"{path}, {where}: not in the {kind} format ({found}). "
-            "Correct it, or pass the right format=."
+            f"{path}, {where}: not in the {kind} format ({found}). Correct it."
         ) from error
     except ValueError as error:
         raise ReadError(f"{path}, {where}: {error}") from error
@@ -134,14 +147,7 @@ def entries(data: Any, shape: type, path: PathName, kind: str) -> Iterator[tuple
         expected = "an object keyed by dialog id" if shape is dict else "a list of dialogs"
         raise ReadError(
             f"{path} holds no {kind} dialogs: expected {expected}, found {data!r:.40}. "
-            "Check the file, or pass the right format=."
+            "Check the file, or let dk.read tell its format."
         )
     items: Any = data
     return iter(items.items()) if shape is dict else ((str(n), x) for n, x in enumerate(items, 1))
-
-
-def as_text(cell: object) -> str:
-    """Returns a `cell` as its spreadsheet shows it: the number 7.0 is "7", and None is ""."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "" if cell is None else str(cell)

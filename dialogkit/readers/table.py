@@ -1,142 +1,125 @@
-"""A table with one row per message, from any source of cells."""
+"""The one thing that every format gives: a table with a row for each message."""
 
-import re
-from itertools import pairwise
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dialogkit.dialogs import MAX_CHARACTERS, MAX_TURNS, Corpus, Turn
-from dialogkit.readers import order
-from dialogkit.readers.columns import Layout
-from dialogkit.readers.metadata import metadata, per_dialog
-from dialogkit.readers.options import Draft, Options
-from dialogkit.readers.sheets import Column, Sheet, as_text
-from dialogkit.readers.source import ReadError, folded
+from dialogkit.readers.source import ReadError, as_text
+
+# Columns that the reader adds as it works.
+OWN = "<record>", "<exchange>", "<dialog>", "<speaker>", "<text>", "<tools>"
+RECORD, EXCHANGE, DIALOG, SPEAKER, TEXT, TOOLS = OWN
+PAIR = "<first>", "<second>"  # of a message that is a list of two
+_MOST_FIELDS = 300
 
 
-def read_table(sheet: Sheet, layout: Layout, options: Options) -> Corpus:
-    """Dialogs come in the order of their first rows."""
-    key, role, text = (str(layout.find(field, sheet)) for field in ("id", "role", "text"))
-    acts, turn = layout.find("acts", sheet), layout.find("turn", sheet)
-    _tidy(sheet, key, role, text, turn)
-    columns = sheet.columns
-    dialog, codes = pd.factorize(columns[key].codes)
-    _check_sizes(sheet, key, text, dialog, guessed="id" not in layout.given)
-    rows = _order(sheet, layout, dialog, turn)
-    rows = rows[~columns[role].blank[rows]]  # a row with only an id is a dialog with no turns
+class Record(NamedTuple):
+    """A part of a file that is one dialog. `name` stands in if nothing `about` it is an id."""
 
-    others = [name for name in columns if name not in (key, role, text, acts, turn)]
-    metas, extras = metadata(sheet, others, dialog, rows, options)
-    roles = columns[role].take(rows).map(options.role)
-    labels = _acts(columns[acts]).take(rows).cells.tolist() if acts else [()] * len(rows)
-    turns = tuple(map(Turn, roles.cells, columns[text].take(rows).cells, labels, extras))
-
-    ids = columns[key].values[codes]
-    bounds = pairwise(np.searchsorted(dialog[rows], np.arange(len(ids) + 1)).tolist())
-    firsts = sheet.rows[np.flatnonzero(np.diff(np.maximum.accumulate(dialog), prepend=-1))].tolist()
-    drafts = [
-        Draft(name, turns[start:end], meta, f"row {first}")
-        for name, (start, end), meta, first in zip(ids, bounds, metas, firsts, strict=True)
-    ]
-    options.notes.update(sheet.notes)
-    options.decimal_comma = sheet.decimal_comma
-    return options.corpus(drafts, sheet.source)
+    name: str
+    about: dict[str, Any]
+    where: str
 
 
-def _tidy(sheet: Sheet, key: str, role: str, text: str, turn: str | None) -> None:
-    """Make ids, roles and texts strings; drop rows that are no messages; refuse broken ones."""
-    columns = sheet.columns
-    for name in key, role:
-        columns[name] = columns[name].map(lambda cell: as_text(cell).strip())
-    if set(map(type, columns[text].values)) != {str}:
-        columns[text] = columns[text].map(as_text)
+@dataclass
+class Table:
+    """Cells stay as typed, with None for a field that is absent. The index numbers the rows.
 
-    nobody, wordless = columns[role].blank, columns[text].blank
-    if wordless.all():
-        raise ReadError(
-            f"{sheet.source} holds no dialogs: there is no text under {text!r}. Export it again, "
-            'or name another column: columns={"text": "its header"}.'
+    records: where the file's structure says which dialog a message is in. RECORD points to them.
+    ordered: whether the file's order is the turns' order, whatever their times.
+    """
+
+    frame: pd.DataFrame
+    source: str
+    records: list[Record] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+    ordered: bool = False
+    unit: str = "row"
+    decimal_comma: bool = False
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return np.asarray(self.frame[name].to_numpy())
+
+    def __setitem__(self, name: str, cells: np.ndarray) -> None:
+        self.frame[name] = pd.Series(cells, self.frame.index, cells.dtype)
+
+    @property
+    def names(self) -> list[str]:
+        """The file's own columns."""
+        return [name for name in self.frame if name not in OWN]
+
+    def texts(self, name: str) -> np.ndarray:
+        """A column as strings, without spaces around them."""
+        cells = self[name].tolist()
+        return objects(
+            map(str.strip, cells if set(map(type, cells)) == {str} else map(as_text, cells))
         )
-    if nobody.any():
-        empty = wordless & (columns[turn].map(as_text).cells == "0" if turn else False)
-        footer = np.arange(len(nobody)) > np.flatnonzero(~nobody).max(initial=-1)
-        known = np.isin(columns[key].codes, columns[key].codes[~nobody]) | columns[key].blank
-        if (broken := nobody & ~empty & ~(wordless & (known | footer))).any():
-            row = int(broken.argmax())
-            found = columns[text].at(row) or columns[key].at(row)
-            raise sheet.error(
-                row,
-                f"nothing under {role!r}, beside {found!r:.40}. Fill it in or delete the row. "
-                "A message with a line break in it needs quotes around it.",
-            )
-        sheet.drop(nobody & ~empty, "rows with no speaker and no text")
 
-    ids = sheet.columns[key]
-    if (blank := ids.blank).any():  # as under merged cells, where each id is written once
-        if blank[0] or np.bincount(ids.codes[~blank]).max() > 1:
-            raise sheet.error(int(blank.argmax()), f"nothing under {key!r}. Fill in the id.")
-        sheet.columns[key] = ids.take(~blank).take(np.cumsum(~blank) - 1)
-        sheet.notes["ids taken from the row above"] = int(blank.sum())
-    if turn:
-        codes = {name: sheet.columns[name].codes for name in (key, turn, role, text)}
-        repeated = pd.DataFrame(codes).duplicated().to_numpy() & ~sheet.columns[turn].blank
-        sheet.drop(repeated, "repeated rows")
+    def drop(self, mask: np.ndarray, why: str) -> None:
+        """Leave out the marked rows, and count them."""
+        if mask.any():
+            self.frame = self.frame[~mask].copy()
+            self.notes[why] += int(mask.sum())
+
+    def where(self, position: int) -> str:
+        """The file, and the place in it."""
+        if self.records:
+            return f"{self.source}, {self.records[self[RECORD][position]].where}"
+        return f"{self.source}, {self.unit} {self.frame.index[position]}"
+
+    def error(self, position: Any, problem: str, **arguments: Any) -> ReadError:
+        """An error about one row."""
+        return ReadError(f"{self.where(position)}: {problem}", **arguments)
 
 
-def _check_sizes(sheet: Sheet, key: str, text: str, dialog: np.ndarray, guessed: bool) -> None:
-    counts = np.bincount(dialog)
-    if guessed and folded(key) == "id" and len(counts) == len(dialog) > 1:
-        raise ReadError(
-            f"{sheet.source}: every row has its own {key!r}, so that numbers messages. Name the "
-            f'column of dialogs, from {list(sheet.columns)[:20]}: columns={{"id": "its header"}}.'
-        )
-    if counts.max() > MAX_TURNS:
-        row = int((dialog == counts.argmax()).argmax())
-        raise sheet.error(
-            row,
-            f"dialog {sheet.columns[key].at(row)!r} has {counts.max():,} turns; the limit is "
-            f'{MAX_TURNS:,}. Split it, or name another column: columns={{"id": "its header"}}.',
-        )
-    texts = sheet.columns[text]
-    sizes = np.fromiter(map(len, texts.values), int, len(texts.values))[texts.codes]
-    if sizes.max() > MAX_CHARACTERS:
-        problem = f"a turn has {sizes.max():,} characters; the limit is {MAX_CHARACTERS:,}."
-        raise sheet.error(int(sizes.argmax()), f"{problem} Shorten it.")
+def from_rows(rows: Sequence[dict[str, Any]], source: str, **options: Any) -> Table:
+    """From a dict for each message."""
+    counts = Counter(name for row in rows for name in row)
+    kept = {name for name, _ in counts.most_common(_MOST_FIELDS)}
+    columns = {name: objects([row.get(name) for row in rows]) for name in counts if name in kept}
+    table = Table(pd.DataFrame(columns, range(1, len(rows) + 1), dtype=object), source, **options)
+    table.notes["rare fields, not read"] += len(counts) - len(kept)
+    return table
 
 
-def _order(sheet: Sheet, layout: Layout, dialog: np.ndarray, turn: str | None) -> np.ndarray:
-    if turn and not layout.given.get("time"):
-        return order.by_number(sheet, turn, dialog)
-    names = [name for group in layout.candidates("time", sheet) for name in group]
-    # A column that never changes within a dialog, such as the day it was opened, orders nothing.
-    names = [name for name in names if len(per_dialog(sheet.columns[name], dialog)[1])]
-    if not names:
-        for name, column in sheet.columns.items():
-            if "turn" not in layout.given and _numbers_turns(name, column, dialog):
-                return order.by_number(sheet, name, dialog)
-        return np.argsort(dialog, kind="stable")
-    date = next((name for name in names[1:] if folded(name) == "date"), None)
-    return order.by_time(sheet, names[0], dialog, date)
+def objects(cells: Iterable[Any]) -> np.ndarray:
+    """An array of whatever these are, even lists."""
+    return np.fromiter(cells, object)
 
 
-def _numbers_turns(name: str, column: Column, dialog: np.ndarray) -> bool:
-    """A column "Order" may as well be a purchase. It numbers turns if no dialog repeats a value."""
-    return (
-        folded(name) in ("order", "step")
-        and all(as_text(value).isdigit() for value in column.values)
-        and not pd.DataFrame(np.c_[dialog, column.codes]).duplicated().any()
-    )
+def each(function: Callable[[Any], Any], cells: Iterable[Any]) -> np.ndarray:
+    """The function of each cell, worked out once for each different text."""
+    remembered = cache(function)
+    return objects(remembered(cell) if type(cell) is str else function(cell) for cell in cells)
 
 
-def _acts(column: Column) -> Column:
-    """Acts are a list, or a text split at commas, semicolons or bars; failing those, at spaces."""
-    texts = (cell for cell in column.values if isinstance(cell, str))
-    separator = "[,;|]" if any(re.search("[,;|]", text) for text in texts) else r"\s+"
+def codes(*columns: np.ndarray) -> np.ndarray:
+    """Equal rows of these columns get equal numbers, from 0 in order of appearance."""
+    found = np.zeros(len(columns[0]), int)
+    for column in columns:
+        if column.dtype == object:  # pandas would cut a text at a NUL, and fail on half an emoji
+            seen: dict[Any, int] = {}
+            column = np.array([seen.setdefault(cell, len(seen)) for cell in column.tolist()], int)
+        found = pd.factorize(found * len(found) + pd.factorize(column, use_na_sentinel=False)[0])[0]
+    return found
 
-    def split(cell: Any) -> tuple[str, ...]:
-        parts = cell if isinstance(cell, tuple) else re.split(separator, as_text(cell))
-        return tuple(act for part in parts if (act := str(part).strip("[]()'\" ")))
 
-    return column.map(split)
+def repeats(*columns: np.ndarray) -> np.ndarray:
+    """For each row of these columns, whether an earlier one is equal."""
+    numbers = codes(*columns)
+    return np.asarray(np.diff(np.maximum.accumulate(numbers), prepend=-1) == 0)
+
+
+def varies(cells: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The positions of the texts that differ from the first one in their group. Blanks do not."""
+    filled = np.flatnonzero(cells != "")
+    _, firsts, group = np.unique(groups[filled], return_index=True, return_inverse=True)
+    return np.asarray(filled[cells[filled] != cells[filled[firsts[group]]]])

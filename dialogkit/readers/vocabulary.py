@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from dialogkit._support import bundled
@@ -12,6 +12,7 @@ _DATA = tomllib.loads(bundled("vocabulary.toml").read_text("utf-8"))
 FIELDS = {field: [set(g.split()) for g in groups] for field, groups in _DATA["fields"].items()}
 NAMES = {kind: set(names.split()) for kind, names in _DATA["names"].items()}
 VOTES = {word: int(vote) for vote, words in _DATA["votes"].items() for word in words}
+Columns = Mapping[str, str | None]
 SIDES = ("customer", "agent", "tool")
 
 _ROLES = {name: role for role, names in _DATA["roles"].items() for name in names.split()}

@@ -1,0 +1,196 @@
+"""Text as a table: lines of "Speaker: text", stamped lines, and captions."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from dialogkit._support import caseless
+from dialogkit.readers.source import ReadError
+from dialogkit.readers.table import RECORD, Record, Table, from_rows
+from dialogkit.readers.vocabulary import NAMES, SIDES, folded, is_role_word, usual_role
+
+_DAY = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,?[ T]"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?\s?m\b\.?|Z| UTC|\+\d\d:?\d\d)?"
+_STAMP = rf"[\[(]?(?P<time>(?:{_DAY})?{_CLOCK})[\])]?"
+_STAMPED = re.compile(rf"[\s\u200e]*{_STAMP}[\s|–-]+(?P<rest>.*)", re.IGNORECASE)
+_AFTER_STAMP = re.compile(r"<?(?P<name>[^:：|\t>]{1,60}?)(?:\s*[：|\t]|>\s|:(?:\s|$))(?P<text>.*)")
+_NAME = r"\s*\**(?P<name>[^\W\d_][^:：\t,!?\"“*]{0,39}?)"
+_LINE = re.compile(rf"{_NAME}(?: {_STAMP})?\**\s?[:：]\**(?!//)(?P<text>.*)", re.IGNORECASE)
+_NAME_ALONE = re.compile(rf"{_NAME}\s+{_STAMP}\s*(?P<text>)", re.IGNORECASE)
+_HEADING = re.compile(r"[-=*_#]{3}|#+ |(dialog|dialogue|conversation|chat|ticket) #?\d\S*$", re.I)
+CUE = re.compile(r"^\s*[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+", re.MULTILINE)
+_VOICE = re.compile(
+    r"<v(?:\.\S+)? ([^>]+)>|(?:- ?|>> ?)?\[?([^\s:\[][^:\n,!?\]]{0,39})(?:\]:?|:)\s"
+)
+
+
+class _Line(NamedTuple):
+    """`name` may be a speaker or a label such as "Note". It is "" if the line has neither."""
+
+    name: str
+    text: str
+    time: str | None
+    stamped: bool  # whether it begins with its time
+
+
+def _parsed(line: str) -> _Line:
+    if stamp := _STAMPED.fullmatch(line):
+        said = _AFTER_STAMP.fullmatch(stamp["rest"]) or _LINE.fullmatch(stamp["rest"])
+        name, text = (
+            (said["name"].strip(" *\u200e\u202a\u202c"), said["text"]) if said else ("", line)
+        )
+        return _Line(name, text, " ".join(stamp["time"].split()), True)
+    if is_role_word(line) and line[0].isupper() and line.strip().isalpha():
+        return _Line(line.strip(), "", None, False)
+    said = _NAME_ALONE.fullmatch(line) or _LINE.fullmatch(line)
+    # A colon in the middle of a word, as in "at 9:15", names a speaker only if that is a role.
+    if said and ("：" in line or not said["text"][:1].strip() or is_role_word(said["name"])):
+        return _Line(said["name"].strip(), said["text"], said["time"], False)
+    return _Line("", line, None, False)
+
+
+def _speakers(lines: Sequence[_Line], named: Collection[str]) -> set[str]:
+    """Which of the words before a colon name a speaker, and are no part of a sentence."""
+    counts = Counter(line.name for line in lines if line.name)
+    wordy = {line.name for line in lines if re.search(r"[^\W\d]", line.text)}
+    known = {name for name in counts if usual_role(name) in SIDES and not _is_label(name)}
+    known |= {name for name in counts if caseless(name).strip(".:") in named}
+    two_sided = {usual_role(name) for name in known} >= {"customer", "agent"}
+    alone = not known & wordy  # each name stands on a line of its own
+
+    def is_name(name: str) -> bool:
+        words = name.split()
+        if (
+            _is_label(name)
+            or len(words) > 3
+            or not (name in wordy or (alone and (known or counts[name] > 1)))
+        ):
+            return False
+        capitals = not any(word[0].islower() for word in words)
+        if not two_sided:
+            return capitals or len(words) == 1
+        # Beside a customer and an agent, a third speaker must look the part.
+        return capitals and (name.lower() != name.upper() or counts[name] > 1)
+
+    return known | set(filter(is_name, counts))
+
+
+def count_speakers(text: str, named: Collection[str]) -> int:
+    """How many speak in the text, if it opens with one or with a time."""
+    lines = [_parsed(line) for line in text.split("\n")[:100]]
+    speakers = _speakers(lines, named) | {line.name for line in lines if line.stamped and line.name}
+    return len(speakers) if lines[0].name or lines[0].stamped else 0
+
+
+def _is_label(name: str) -> bool:
+    words = {folded(word) for word in name.split() if not word.isdigit()}
+    return bool(words & NAMES["labels"]) or words <= NAMES["short_labels"]
+
+
+def from_texts(
+    texts: Sequence[tuple[Record, str]], source: str, named: Collection[str], whole: bool
+) -> Table:
+    """The transcripts in some texts. `named` are known to be speakers.
+
+    Blank lines part dialogs, unless each text is a `whole` one: a cell, or a file among many.
+    Even such a file is parted if each of its blocks opens as its first does and has a reply.
+    """
+    raw = [text.split("\n") for _, text in texts]
+    parsed = [list(map(_parsed, lines)) for lines in raw]
+    everything = [line for lines in parsed for line in lines]
+    speakers = _speakers(everything, named)
+    stamped = Counter(line.name for line in everything if line.stamped and line.name)
+    loose = sum(not x.stamped and (x.name in stamped or is_role_word(x.name)) for x in everything)
+    if by_stamp := stamped.total() > max(2 * loose, 1):  # then only a stamp starts a message
+        speakers = set(stamped)
+
+    rows: list[dict[str, Any]] = []
+    notes, records = Counter[str](), list[Record]()
+    for (record, _), lines, own in zip(texts, raw, parsed, strict=True):
+        blocks = list(_blocks(lines, own, speakers, by_stamp, notes))
+        opens = {usual_role(said[0]["speaker"]) for *_, said in blocks}
+        apart = len(opens) == 1 and all(len(said) > 1 for *_, said in blocks)
+        if whole and not (len(blocks) > 1 and (apart or blocks[1][1]) and not record.about):
+            notes["blank lines inside a dialog"] += max(len(blocks) - 1, 0)
+            header = blocks[0][1] if blocks else {}
+            rows += ({**row, RECORD: len(records)} for *_, said in blocks for row in said)
+            records.append(record._replace(about=header | record.about))
+            continue
+        for number, (line, header, said) in enumerate(blocks, 1):
+            rows += ({**row, RECORD: len(records)} for row in said)
+            records.append(Record(f"{record.name}/" * whole + str(number), header, f"line {line}"))
+    if not rows or (
+        len(rows) < 2 and len(everything) > 10 and not is_role_word(rows[0]["speaker"])
+    ):
+        found = next((line for line in raw[0] if line.strip()), "")
+        raise ReadError(
+            f'{source} has no lines like "Customer: Hello"; it begins {found!r:.50}. '
+            "Put each speaker's name and a colon in front of what they say."
+        )
+    rows = [row | {"text": "\n".join(row["text"]).strip()} for row in rows]
+    return from_rows(rows, source, records=records, notes=notes, ordered=True)
+
+
+def _blocks(
+    raw: list[str], lines: list[_Line], speakers: set[str], by_stamp: bool, notes: Counter[str]
+) -> Iterator[tuple[int, dict[str, str], list[dict[str, Any]]]]:
+    """Each dialog's first line, the fields of its header, and its messages."""
+    said: list[tuple[int, float, dict[str, str], dict[str, Any]]] = []  # line, gap above, header
+    labels, header, gap = set[str](), dict[str, str](), 0.0
+    for number, (text, line) in enumerate(zip(raw, lines, strict=True), 1):
+        if line.name in speakers and (line.stamped or not by_stamp):
+            message = {"speaker": line.name, "text": [line.text.strip()], "time": line.time}
+            said.append((number, gap, header, message))
+            header, gap = {}, 0
+        elif not text.strip():
+            gap += 1
+        elif line.stamped and by_stamp:
+            notes["notices, left out"] += 1
+        elif line.name and (not said or (line.name in labels and (gap or len(labels) > 1))):
+            labels.add(line.name)  # the header of the first dialog shows what a header is
+            header[line.name], gap = line.text.strip(), float("inf")
+        elif not said or header or (gap and not by_stamp and _HEADING.match(text.strip())):
+            notes["headings, left out"] += 1
+            gap = float("inf")
+        else:
+            parts = said[-1][3]["text"]
+            notes["lines joined to the turn above"] += any(parts)
+            parts.extend([""] * bool(gap) + [text.strip()])
+            gap = 0
+    spacing = min(min((gap for _, gap, *_ in said[1:]), default=0), 1)  # 1 if double-spaced
+    if sum(bool(header) for _, _, header, _ in said) > 1:
+        spacing = 1e9  # only a header starts a dialog
+    starts = [i for i, (_, gap, *_) in enumerate(said) if gap > spacing or not i]
+    for start, end in zip(starts, [*starts[1:], len(said)], strict=False):
+        yield said[start][0], said[start][2], [message for *_, message in said[start:end]]
+
+
+def from_captions(text: str, record: Record, source: str) -> Table:
+    """WebVTT or SRT, with a row for each cue."""
+    import pysubs2
+
+    first = CUE.search(text)
+    kind = "vtt" if first and re.search(r"\d\d:\d\d\.\d{3} +-->", first[0]) else "srt"
+    found = pysubs2.SSAFile.from_string(
+        text, kind, keep_html_tags=True, keep_unknown_html_tags=True
+    )
+    # After a blank line come the next cue's name, and comments.
+    cues = [cue.text.replace(r"\N", "\n").split("\n\n")[0] for cue in found]
+    if not any(_VOICE.match(cue) for cue in cues[:3]) and all("\n" in cue for cue in cues):
+        cues = [cue.replace("\n", ": ", 1) for cue in cues]  # the speaker has a line alone
+    voices = [_VOICE.match(cue) for cue in cues]
+    tagged = any(voice and voice[1] for voice in voices)
+    rows = []
+    for cue, voice, timing in zip(cues, voices, found, strict=True):
+        name = (voice[1 if tagged else 2] or "") if voice else ""
+        if not tagged and (_is_label(name) or re.search(" [a-z]+$", name)):
+            name = ""  # a colon in a sentence
+        said = html.unescape(
+            re.sub(r"</?\w[^<>]*>", "", cue[voice.end() :] if voice and name else cue)
+        )
+        rows.append({"speaker": name, "text": said, "start": timing.start, "end": timing.end})
+    if not any(row["speaker"] for row in rows):
+        raise ReadError(f"{source} names no speakers. Export the captions with speaker labels.")
+    return from_rows([row | {RECORD: 0} for row in rows], source, records=[record], ordered=True)

@@ -1,0 +1,222 @@
+"""Files that could be read wrongly in silence, and errors whose suggested call must work."""
+# ruff: noqa: E501
+
+import base64
+import json
+import random
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import dialogkit as dk
+
+Q, A = "Where is my parcel?", "It is on its way."
+ONE = [("customer", Q), ("agent", A)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_content(content, name="t.csv", **options):
+        text = content if isinstance(content, str) else json.dumps(content)
+        (tmp_path / name).write_text(text, "utf-8")
+        return dk.read(tmp_path / name, **options)
+
+    return from_content
+
+
+def said(corpus):
+    return [[(turn.role, turn.text) for turn in dialog] for dialog in corpus]
+
+
+def messages(role="role", text="content", **more):
+    return [{role: "user", text: Q, **more}, {role: "assistant", text: A, **more}]
+
+
+@pytest.mark.parametrize(
+    "times", [("08:00", "20:30"), ("17:00", "09:00"), ("23:55", "00:05"), ("8:00 AM", "8:30 PM")]
+)
+def test_a_long_wait_is_no_step_back(read, times):
+    assert said(read(f"chat_id,role,text,time\n1,user,{Q},{times[0]}\n1,bot,{A},{times[1]}\n")) == [
+        ONE
+    ]
+
+
+def test_a_system_prompt_is_no_turn_in_any_format(read):
+    rows = [{"chat_id": 1, **m} for m in [{"role": "system", "content": "Be kind."}, *messages()]]
+    for corpus in read("\n".join(map(json.dumps, rows)), "t.jsonl"), dk.read(pd.DataFrame(rows)):
+        assert said(corpus) == [ONE] and corpus.notes == {"system prompts, left out": 1}
+
+
+@pytest.mark.parametrize("roles", [{"Tom Price": "agent"}, {"Ann": "customer", "*": "agent"}])
+def test_a_surname_that_is_also_a_label(read, roles):
+    corpus = read(f"Customer: {Q}\nPrice: 12\nTom Price: {A}", "t.txt", roles=roles)
+    assert said(corpus) == [[("customer", f"{Q}\nPrice: 12"), ("agent", A)]]
+
+
+def test_agents_under_their_names(read):
+    rows = "".join(f"{n},Customer,{Q}\n{n},Helper {'ABCDE'[n % 5]},{A}\n" for n in range(20))
+    corpus = read("ticket,sender,text\n" + rows)
+    assert said(corpus) == [ONE] * 20 and corpus.notes == {"names read as the agent": 5}
+    assert corpus[1].turns[1].meta == {"speaker": "Helper B"}
+
+
+@pytest.mark.parametrize(
+    ("header", "marks"),
+    [("message_id", "ab"), ("sent_at", ["2026-03-02 10:00", "2026-03-02 10:01"]), ("", ["", ""])],
+)
+def test_overlapping_exports(read, header, marks):
+    def rows(*ids):
+        return "".join(f"{n},user,{Q},{marks[0]}\n{n},bot,{A},{marks[1]}\n" for n in ids)
+
+    corpus = read(f"chat_id,role,text,{header}\n" + rows(1, 2, 3) + rows(2, 3, 4))
+    assert said(corpus) == [ONE] * 4 and corpus.notes == {"repeated rows": 4}
+
+
+def test_people_may_repeat_themselves(read):
+    rows = (
+        "1,user,hi,10:00\n1,user,hi,10:00\n1,bot,What?,10:01\n1,user,hi,10:02\n1,bot,What?,10:03\n"
+    )
+    assert len(read("chat_id,role,text,time\n" + rows)[0]) == 5
+    assert len(read("chat_id,role,text\n" + "1,user,hi\n1,bot,What?\n" * 3)[0]) == 6
+
+
+def test_two_dialogs_that_share_an_id(read):
+    corpus = read(f"chat_id,turn,role,text\n7,1,user,{Q}\n7,2,bot,{A}\n7,1,user,a\n7,2,bot,b\n")
+    assert corpus.ids == ("7", "7 (2)") and said(corpus)[0] == ONE
+
+
+def test_ratings_as_people_give_them(read):
+    cells = ["👎", "★★★★", "skipped", "3/5", "dunno"]
+    corpus = read("chat_id,role,text,csat\n" + "".join(f"{c},user,a,{c}\n" for c in cells))
+    assert [dialog.ratings.get("csat") for dialog in corpus] == [(0,), (4,), None, (3,), None]
+    assert corpus.notes == {"values of csat that are no rating": 1}
+
+
+def test_a_workbook_with_a_line_break_and_a_far_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["chat_id", "role", "text"], [1, "user", "a_x000D_\nb"]:
+        book.active.append(row)
+    book.active["XFD20000"] = ""
+    book.save(tmp_path / "t.xlsx")
+    assert said(dk.read(tmp_path / "t.xlsx")) == [[("customer", "a\nb")]]
+    book.active["XFD20000"] = "stray"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(dk.ReadError, match="column XFD and row 20000"):
+        dk.read(tmp_path / "t.xlsx")
+
+
+def test_an_image_in_a_tool_result_is_left_out(read):
+    image = {
+        "type": "image",
+        "source": {"data": base64.b64encode(random.randbytes(10**6)).decode()},
+    }
+    result = {"type": "tool_result", "content": [{"type": "text", "text": "done"}, image]}
+    corpus = read([{"messages": [*messages(), {"role": "user", "content": [result]}]}], "t.json")
+    assert said(corpus) == [[*ONE, ("tool", "done")]] and sum(corpus.notes.values()) == 1
+
+
+def test_responses_items(read):
+    call = {"type": "function_call", "name": "track", "arguments": "{}"}
+    items = [messages()[0], call, {"type": "function_call_output", "output": "depot"}]
+    answer = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": A}],
+    }
+    corpus = read({"input": items, "output": [answer]}, "t.json")
+    assert said(corpus) == [[ONE[0], ("agent", "track({})"), ("tool", "depot"), ONE[1]]]
+
+
+def test_convokit_keeps_each_utterances_meta(read):
+    line = {"id": "a", "conversation_id": "a", "speaker": "user", "text": Q, "meta": {"mood": 2}}
+    assert read(line, "utterances.jsonl")[0].turns[0].meta["mood"] == 2
+
+
+SHAPES = {
+    "keyed by id": {"a": messages(), "b": messages()},
+    "keyed records": {"t1": {"log": messages()}, "t2": {"log": messages()}},
+    "deep": {"data": {"items": [{"thread": {"posts": messages("author", "body")}}] * 2}},
+    "value parts": [
+        {"messages": [m | {"content": [{"type": "text", "value": m["content"]}]} for m in messages()]}
+    ] * 2,
+    "pairs of question and answer": [{"history": [[Q, A]]}] * 2,
+    "exchanges": [{"question": Q, "answer": A}] * 2,
+    "nested exchanges": [{"id": n, "turns": [{"user": Q, "bot": A}]} for n in "ab"],
+    "lines": [{"dialog": [f"User: {Q}", f"Bot: {A}"]}] * 2,
+    "transcript": [{"transcript": f"Customer: {Q} Agent: {A}"}] * 2,
+    "an API's log": [
+        {"request": {"messages": messages()[:1]}, "response": {"choices": [{"message": messages()[1]}]}}
+    ] * 2,
+    "an opening post": [{**messages()[0], "id": n, "comments": messages()[1:]} for n in "ab"],
+    "attachments": [{"x": messages(attachments=[{"author": "Al", "text": "A link"}] * 3)}] * 2,
+    "pages": {"data": [m for n in "ab" for m in messages(ticket_id=n)], "next": None},
+    "wrapped": [{"log": [{"type": t, "data": {"content": x}} for t, x in (("human", Q), ("ai", A))]}] * 2,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_messages_are_found_by_structure(read, shape):
+    assert said(read(SHAPES[shape], "t.json")) == [ONE] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Customer  0:03\n{Q}\n\nAgent  0:09\n{A}\n",
+        f"02.03.26, 10:00 - Customer: {Q}\n02.03.26, 10:01 - Agent: <Media omitted>\n02.03.26, 10:01 - Agent: {A}",
+        f"WEBVTT\n\nab-0\n00:01.000 --> 00:02.000\n<v Customer>Where is</v>\n\nab-1\n00:02.000 --> 00:03.000\n<v Customer>my parcel?</v>\n\nNOTE x\n\n00:04.000 --> 00:05.000\n<v Agent>{A}</v>\n",
+    ],
+    ids=["name and time", "stamped", "cues"],
+)
+def test_other_transcripts(read, text):
+    assert said(read(text, "t.txt")) == [ONE]
+
+
+def test_what_people_type_is_not_taken_for_markup_or_a_quotation(read):
+    typed = [
+        "Is <div>hi</div> valid?",
+        "Book it\nFrom: Leeds\nTo: York\nDate: Monday",
+        "So\n> a\n> b",
+    ]
+    assert [
+        t.text for t in read([{"role": "user", "text": t} for t in typed], "t.json")[0]
+    ] == typed
+
+
+NAMED = [(n, who, text) for n in range(4) for who, text in ((f"P{n}x", Q), ("Dana", A))]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "count"),
+    [
+        ("t.csv", "Ref,Name,Said\n" + "".join(f"r{n},{w},{t}\n" for n, w, t in NAMED), 4),
+        ("t.csv", "Vorgang,role,text\n" + "".join(f"{n},user,{Q}\n{n},bot,{A}\n" for n in "ab"), 2),
+        ("t.csv", f"Frage,Antwort\n{Q},{A}\n", 1),
+        ("t.json", [{"k": messages("w", "said")}] * 2, 2),
+        ("t.json", [{"k": [{"by": {"nick": w}, "x": t} for m, w, t in NAMED if m == n]} for n in range(4)], 4),
+    ],
+    ids=range(5),
+)  # fmt: skip
+def test_the_suggested_call_works(read, name, content, count):
+    with pytest.raises(dk.ReadError) as raised:
+        read(content, name)
+    assert said(eval(str(raised.value).split("Try:")[1].strip())) == [ONE] * count
+
+
+def test_a_written_table_joins_to_its_export_and_reads_back(tmp_path):
+    ids, texts = ["100001", "007", "1e5", "'007"], ["@shop hi", "=1+1", "'tis", "half \ud83d"]
+    table = pd.DataFrame({"dialog_id": ids, "role": "user", "text": texts}, dtype=object)
+    dk.write_csv(table, tmp_path / "t.csv")
+    assert pd.read_csv(tmp_path / "t.csv", dtype=str).dialog_id[:2].tolist() == ["100001", "'007"]
+    back = dk.read(tmp_path / "t.csv")
+    assert list(back.ids) == ids and [d.turns[0].text for d in back] == [*texts[:3], "half ?"]
+
+
+def test_groups_ignore_case_and_spaces_and_count_blanks():
+    values = ["web", "Web", "web ", "app", "", None]
+    groups = dk.Corpus(dk.Dialog(str(n), [], meta={"k": v}) for n, v in enumerate(values)).groups(
+        "k"
+    )
+    assert {name: len(part) for name, part in groups.items()} == {"web": 3, "app": 1}
+    assert list(groups["web"].notes.values()) == [2]
