@@ -1,4 +1,4 @@
-"""ConvED.pairwise on all SGD Events dialogs, vectors cached, beside its peers and its floor."""
+"""ConvED and FlowED on all pairs of SGD Events dialogs, vectors cached, beside their peers."""
 
 import tracemalloc
 
@@ -10,6 +10,7 @@ import dialogkit as dk
 
 corpus = dk.datasets.load("sgd-events")
 conved = dk.ConvED(normalize=None)
+flowed = dk.FlowED().fit(corpus)
 distances = conved.pairwise(corpus)
 pairs = len(corpus) * (len(corpus) - 1) // 2
 turns = [turn for dialog in corpus for turn in dialog]
@@ -52,6 +53,7 @@ np.testing.assert_allclose(biopython(), distances[np.triu_indices(len(corpus), 1
 seconds = best_times(
     {
         "pairwise": lambda: conved.pairwise(corpus),
+        "FlowED": lambda: flowed.pairwise(corpus),
         "Biopython": biopython,
         "building its costs": biopython_costs,
         "products, whole": products_whole,
@@ -65,6 +67,7 @@ floor = min(each["products, whole"], each["products, in bands"])
 from_vectors = each["Biopython"] + each["building its costs"]
 report("Biopython, costs ready-made / pairwise", each["Biopython"] / each["pairwise"], at_least=8)
 report("Biopython, from the vectors / pairwise", from_vectors / each["pairwise"], at_least=8)
+report("Biopython, from the vectors / FlowED", from_vectors / each["FlowED"], at_least=12)
 report("pairwise / the faster bare products", each["pairwise"] / floor, at_most=1.75)
 
 tracemalloc.start()

@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.12
   - pip
+  - anywidget>=0.9
   - gensim>=4.4
   - html-text>=0.7
   - huggingface_hub

@@ -3,7 +3,18 @@
 from dialogkit import datasets, encoders, judgements, quality, readers
 from dialogkit.dialogs import Corpus, Dialog, Turn
 from dialogkit.display import write_report
-from dialogkit.explore import cluster, compare, consensus, flow, nearest, outliers, review, steps
+from dialogkit.explore import (
+    analyze,
+    cluster,
+    compare,
+    consensus,
+    flow,
+    mask,
+    nearest,
+    outliers,
+    review,
+    steps,
+)
 from dialogkit.readers import ReadError, read, write_csv
 from dialogkit.similarity import (
     Alignment,
@@ -42,6 +53,7 @@ __all__ = [
     "Turn",
     "act_flow",
     "align",
+    "analyze",
     "cluster",
     "compare",
     "consensus",
@@ -51,6 +63,7 @@ __all__ = [
     "encoders",
     "flow",
     "judgements",
+    "mask",
     "nearest",
     "outliers",
     "quality",

@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import chain, count
 from numbers import Integral
 from pathlib import Path
 from types import ModuleType
@@ -57,6 +58,13 @@ def write_whole(path: PathName, content: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def unused(path: PathName) -> Path:
+    """The path or, if something is there already, the first such with a number: a-2.csv."""
+    path = Path(path)
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(choice for choice in chain([path], numbered) if not choice.exists())
 
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:

@@ -1,5 +1,7 @@
 """Small dialogs, a cheap encoder and plain oracles for the tests."""
 
+import os
+import shutil
 import zlib
 from functools import cache
 
@@ -9,6 +11,9 @@ from hypothesis import strategies as st
 
 import dialogkit as dk
 
+BROWSER = os.environ.get("DIALOGKIT_BROWSER") or next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 
 
@@ -36,9 +41,14 @@ def plain_distance(a, b, gap, substitute):
     return cost(len(a), len(b))
 
 
+def launch(driver):
+    quiet = ["--disable-background-networking", "--disable-component-update"]
+    return driver.chromium.launch(executable_path=BROWSER, args=quiet)
+
+
 def find(widget, description):
     """The control of that description, anywhere inside a widget."""
-    if getattr(widget, "description", None) == description:
+    if description in (getattr(widget, "description", None), getattr(widget, "label", None)):
         return widget
     found = (find(child, description) for child in getattr(widget, "children", ()))
     return next((child for child in found if child is not None), None)
@@ -46,8 +56,7 @@ def find(widget, description):
 
 def send(upload, name, content):
     """What the browser does to an upload button."""
-    file = {"name": name, "type": "", "size": len(content), "last_modified": 0}
-    upload.set_state({"value": [file | {"content": memoryview(content)}]})
+    upload._handle_custom_msg({"name": name, "start": 0, "last": True}, [memoryview(content)])
 
 
 turns = st.builds(

@@ -11,14 +11,12 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from helpers import BROWSER, launch
 
 from dialogkit import datasets
 from dialogkit.judgements import read_votes
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-BROWSER = os.environ.get("DIALOGKIT_BROWSER") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
 pytestmark = pytest.mark.skipif(not BROWSER, reason="the browser test needs Chromium on the PATH")
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -46,13 +44,7 @@ def lab(tmp_path_factory):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)
         with playwright.sync_playwright() as driver:
-            quiet = ["--disable-background-networking", "--disable-component-update"]
-            yield (
-                root,
-                address[0],
-                token,
-                driver.chromium.launch(executable_path=BROWSER, args=quiet),
-            )
+            yield root, address[0], token, launch(driver)
     finally:
         server.terminate()
         server.wait(60)
@@ -141,9 +133,13 @@ def test_reshaping_a_distribution(widget):
     expect(nmd).to_have_text("0.325")
 
 
-def test_uploading_a_csv(widget, lab):
+def test_uploading_a_large_csv_and_then_a_small_one(widget, lab, tmp_path):
     shown = widget("08", "upload_widget")
     expect(shown).to_contain_text("public service")
-    upload(shown, "Upload dialogs", datasets.sample("table.csv"))
-    expect(shown).to_contain_text("3 dialogs; 7 turns")
-    assert (lab[0] / "uploads/table.csv").read_bytes() == datasets.sample("table.csv").read_bytes()
+    rows = "".join(f"{n // 10},user,{'word ' * 200}{n}\n" for n in range(30_000))
+    (large := tmp_path / "large.csv").write_text("chat_id,role,text\n" + rows)
+    assert large.stat().st_size > 30e6
+    for path, summary in (large, "3,000 dialogs"), (datasets.sample("table.csv"), "3 dialogs; 7"):
+        upload(shown, "Upload dialogs", path)
+        expect(shown).to_contain_text(summary)
+        assert (lab[0] / "uploads" / path.name).read_bytes() == path.read_bytes()

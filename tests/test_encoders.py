@@ -148,3 +148,22 @@ def test_use_loads_a_saved_model_through_tensorflow_hub(server, cold, monkeypatc
 def test_a_missing_extra_names_its_command():
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[lab\]"'):
         require("no_such_module", "lab")
+
+
+def test_the_fast_encoder_knows_meaning_emoji_and_its_limits():
+    fast = dk.encoders.get("fast")
+    texts = [
+        "I want a refund",
+        "give me my money back",
+        "the printer jams",
+        "👍",
+        "😡",
+        "退款",
+        "打印",
+    ]
+    cosines = fast(texts) @ fast(texts).T
+    assert cosines[0, 1] > cosines[0, 2] + 0.1 and max(cosines[3, 4], cosines[5, 6]) < 0.7
+    np.testing.assert_allclose(fast(texts[:1])[0], fast(texts)[0], atol=1e-6)
+    assert not fast([" "]).any() and fast([]).shape == (0, 384)
+    with pytest.raises(ValueError, match="not English"):
+        fast.check(["Mein Drucker druckt seit gestern nicht mehr, können Sie mir helfen?"] * 2)

@@ -183,7 +183,8 @@ def test_the_report_and_the_tables_keep_text_as_text(tmp_path):
     parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
     parser.handle_data = words.append
     parser.feed(page.read_text("utf-8"))
-    assert not {"script", "img", "src", "href"} & set(tags) and f"={HOSTILE}" in "".join(words)
+    assert not {"img", "src"} & set(tags) and tags.count("script") == 2  # its own
+    assert f"={HOSTILE}" in "".join(words)
     found.plot().figure.savefig(tmp_path / "map.svg")
 
     dk.write_csv(found.to_frame().assign(text="=" + HOSTILE, change=-1), tmp_path / "t.csv")

@@ -124,7 +124,7 @@ def test_doc2vec_is_the_same_in_every_process_also_for_unseen_dialogs():
     ("mistake", "message"),
     [
         (lambda: dk.ConvED(normalize="max"), "'sum', 'longest', None"),
-        (lambda: dk.ConvED(encoder="bert"), "'minilm', 'use'"),
+        (lambda: dk.ConvED(encoder="bert"), "'minilm', 'fast'"),
         (lambda: dk.ConvED(-1), "alpha=-1"),
         (lambda: dk.ConvED(match_roles="no"), "match_roles"),
         (lambda: dk.ConvED(normalise="sum"), "normalise"),

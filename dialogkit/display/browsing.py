@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from dialogkit._support import PathName, write_whole
+from dialogkit._support import PathName, unused, write_whole
 from dialogkit.dialogs import Corpus
 from dialogkit.display import html, widgets
 from dialogkit.display.style import GREEN, ORANGE, RED
@@ -25,9 +25,9 @@ def upload_widget(folder: PathName = "uploads") -> Any:
     status = w.HTML()
 
     def receive(file: Path) -> None:
-        path, content, number = Path(folder, file.name), file.read_bytes(), 1
-        while path.exists() and path.read_bytes() != content:  # never over another file
-            path = Path(folder, f"{file.stem}-{(number := number + 1)}{file.suffix}")
+        path, content = Path(folder, file.name), file.read_bytes()
+        if path.exists() and path.read_bytes() != content:  # never over another file
+            path = unused(path)
         write_whole(path, content)
         saved = f"Saved. To use it, set PATH = {path.as_posix()!r} below.\n"
         try:
@@ -35,8 +35,7 @@ def upload_widget(folder: PathName = "uploads") -> Any:
         except ValueError as error:
             status.value = html.notice(f"{saved}But as it stands: {error}", RED)
 
-    kinds = ".csv,.tsv,.xlsx,.parquet,.json,.jsonl,.txt"
-    button = widgets.uploader("Upload dialogs", kinds, receive)
+    button = widgets.uploader("Upload dialogs", receive)
     return w.VBox([w.HTML(html.notice(PRIVACY, ORANGE)), widgets.row(button), status])
 
 

@@ -1,22 +1,23 @@
-"""One HTML file to hand to a colleague. It has no script, and loads nothing from anywhere."""
+"""One HTML file to hand to a colleague. Its markup, styles and script are in templates/."""
 
+import json
+from base64 import b64encode
 from collections.abc import Iterable
-from html import escape
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-from dialogkit._support import PathName, write_whole
-from dialogkit.display import findings, html
-from dialogkit.explore import Clustering, Comparison, Outliers, consensus
+import numpy as np
 
-_PAGE = """<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
-<title>{title}</title>
-<style>body{{font:15px/1.45 system-ui,sans-serif;max-width:62em;margin:2em auto;padding:0 1em}}
-summary{{cursor:pointer}} h2{{margin-top:1.8em}}</style></head>
-<body><h1>{title}</h1>{body}</body></html>
-"""
+from dialogkit._support import PathName, counted, write_whole
+from dialogkit.display import layout
+from dialogkit.display.style import label
+from dialogkit.explore import NOT_CAUGHT, Analysis, Clustering, Comparison, Outliers, analysis_of
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_SAMPLE_BYTES = 2_500_000  # of dialogs to browse
+_MOST_TURNS, _LONGEST = 60, 600  # of a dialog in the sample, and of its turns
+_MOST_REVIEWED, _MOST_FLOWS = 20, 60
 
 
 def write_report(
@@ -25,36 +26,96 @@ def write_report(
     *,
     outliers: Outliers | None = None,
     comparisons: Iterable[Comparison] = (),
+    mask: bool = True,
 ) -> Path:
-    """Write the clusters with their map and flows, and any outliers and comparisons. Returns `path`.
+    """Write `analyze`'s report around your own `clusters`, `outliers` and `comparisons`.
 
-    The file quotes dialogs, so it is as confidential as they are.
+    mask: whether personal details are masked. The file quotes dialogs all the same.
+
+    Returns the `path`.
     """
-    corpus, k = clusters.corpus, len(clusters.medoids)
-    notes = "".join(f" {what.capitalize()}: {count:,}." for what, count in corpus.notes.items())
-    parts = [
-        f"<p>{len(corpus):,} dialogs, compared by {type(clusters.measure).__name__}."
-        f"{html.text(notes)} This report quotes them.</p><h2>Kinds of conversation</h2>",
-        f"<p>Silhouette {clusters.silhouettes[k]:.2f}: 1 means well apart, and near 0 the kinds "
-        f"shade into each other. Stability {clusters.stability:.2f}: 1 means that other samples "
-        "give the same kinds. A medoid is the real dialog at a cluster's centre.</p>",
-        findings.clusters(clusters),
-    ]
-    for row in clusters.summary[clusters.summary.index >= 0].itertuples():
-        flow = consensus(clusters.members(row.Index), measure=clusters.measure)
-        parts += [
-            f"<h2>{html.text(row.name)}</h2>{findings.consensus(flow)}",
-            f"<details><summary>Its medoid</summary>{html.dialog(corpus[row.medoid])}</details>",
-        ]
-    if outliers is not None:
-        parts += ["<h2>Odd dialogs</h2>", findings.outliers(outliers)]
-    for found in comparisons:
-        parts += [
-            f"<h2>{html.text(' against '.join(found.names))}</h2>",
-            findings.comparison(found),
-        ]
-    page = _PAGE.format(
-        title=escape(f"Dialogs of {corpus.name or 'a corpus'}"), body="\n".join(parts)
+    return write(analysis_of(clusters, outliers, comparisons, mask), path)
+
+
+def write(found: Analysis, path: PathName) -> Path:
+    """Fill the template, in which every value is escaped."""
+    import jinja2
+
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "percent": _percent,
+        "short": label,
+        "counted": counted,
+        "n": "{:,.0f}".format,
+    }
+    script, style = ((_TEMPLATES / f"report.{kind}").read_text("utf-8") for kind in ("js", "css"))
+    corpus, kinds = found.clusters.corpus, found.kinds
+    to_read = found.review.to_numpy().tolist()[:_MOST_REVIEWED]
+    if found.outliers is not None:
+        shown = dict(zip(found.ids, corpus.ids, strict=True))
+        odd = (shown[name] for name in found.outliers.table.id if name in shown)
+        to_read += [[name, "It is unlike the other dialogs."] for name in odd][:_MOST_REVIEWED]
+    flows = {n: found.flows[n] for n in kinds.index[:_MOST_FLOWS] if n in found.flows}
+    page = pages.get_template("report.html").render(
+        found=found,
+        corpus=corpus,
+        turns=sum(map(len, corpus)),
+        kinds=kinds.astype(object).where(kinds.notna(), None).to_dict("index"),
+        flows=flows,
+        pictures={number: layout.layout(flow, 12) for number, flow in flows.items()},
+        box=(layout.WIDTH, layout.HEIGHT),
+        known=None if found.badly is None else found.badly[~np.isnan(found.badly)],
+        to_read=[(corpus[name], reasons) for name, reasons in to_read],
+        reasons=found.review.reasons.str.lower()
+        .str.strip(".")
+        .str.split("; ")
+        .explode()
+        .value_counts(),
+        sample=_sample(found, [name for name, _ in to_read]),
+        not_caught=NOT_CAUGHT,
+        style=style,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
     write_whole(path, page.encode("utf-8", "replace"))
     return Path(path)
+
+
+def _percent(share: float) -> str:
+    return "under 0.1%" if 0 < share < 0.001 else f"{share:.{int(0 < share < 0.02)}%}"
+
+
+def _sample(found: Analysis, first: list[str]) -> list[dict[str, Any]]:
+    """Dialogs to browse: those to review, one of each step, and then random ones while they fit."""
+    corpus, random = found.clusters.corpus, np.random.default_rng(0)
+    kinds = dict(zip(corpus.ids, found.clusters.labels.tolist(), strict=True))
+    labels, wanted = {}, list(first)
+    for number, steps in found.steps.items():
+        labels |= dict(zip(steps.corpus.ids, steps.labels, strict=True))
+        takers = steps.taken(steps.corpus)[:, found.flows[number].steps.index]
+        wanted += [steps.corpus[row].id for row in takers.argmax(axis=0)]
+    wanted += [corpus[i].id for i in random.permutation(len(corpus))[:5_000]]
+    chosen, size = [], 0
+    for name in dict.fromkeys(wanted):
+        dialog = corpus[name]
+        own = labels[name].tolist() if name in labels else [-1] * len(dialog)
+        # Of a long dialog: its opening, its end, and the first turn of each step.
+        kept = {*range(_MOST_TURNS // 2), *range(len(dialog) - 10, len(dialog))}
+        kept |= {own.index(step) for step in set(own)}
+        places = [i for i in range(len(dialog)) if len(dialog) <= _MOST_TURNS or i in kept]
+        said = [
+            [label(dialog.turns[i].role), label(dialog.turns[i].text, _LONGEST), own[i]]
+            for i in places
+        ]
+        entry = {"id": label(name, 200), "kind": kinds[name], "turns": said, "length": len(dialog)}
+        written = json.dumps(entry)
+        if (size := size + len(written) + 5 * sum(map(written.count, "<>&'"))) > _SAMPLE_BYTES:
+            break
+        chosen.append(entry)
+    return chosen

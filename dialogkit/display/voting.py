@@ -62,7 +62,7 @@ def rating_widget(
     sides = {"Left is closer": "left", "Can't decide": None, "Right is closer": "right"}
     choices = [widgets.button(label, voter(side)) for label, side in sides.items()]
     undo = widgets.button("Undo", lambda: act(Ballot.undo))
-    upload = widgets.uploader("Upload votes", ".csv,.xlsx", lambda p: act(lambda b: b.restore(p)))
+    upload = widgets.uploader("Upload votes", lambda p: act(lambda b: b.restore(p)))
     name.observe(lambda _: act(_look), "value")
     act(_look)
     top = [w.HTML(html.notice(GUIDELINES)), widgets.row(name, upload, download), status]

@@ -47,20 +47,34 @@ def button(description: str, action: Callable[[], object]) -> Any:
     return made
 
 
-def uploader(description: str, accept: str, receive: Callable[[Path], object]) -> Any:
-    """A button that hands an uploaded file to `receive`, and deletes the copy afterwards."""
-    upload = toolkit().FileUpload(description=description, accept=accept, layout={"width": "auto"})
+def uploader(description: str, receive: Callable[[Path], object]) -> Any:
+    """A button that hands an uploaded file to `receive`, and deletes the copy afterwards.
 
-    def arrived(change: Any) -> None:
-        for file in change.new:
-            with TemporaryDirectory() as folder:
-                path = Path(folder, Path(file["name"]).name)
-                path.write_bytes(file["content"])
+    Jupyter drops a message of over 10 MiB, so upload.js sends the file in pieces.
+    """
+    upload = require("anywidget", "lab").AnyWidget
+    traits = require("traitlets", "lab")
+
+    class Upload(upload):  # type: ignore[misc, valid-type]
+        _esm = Path(__file__).with_name("upload.js").read_text("utf-8")
+        label = traits.Unicode(description).tag(sync=True)
+
+    made, folder = Upload(), TemporaryDirectory()
+
+    def arrived(_widget: Any, piece: dict[str, Any], buffers: list[bytes]) -> None:
+        path, problem = Path(folder.name, Path(piece["name"]).name), ""
+        try:
+            with path.open("ab" if piece["start"] else "wb") as file:
+                file.writelines(buffers)
+            if piece["last"]:
                 receive(path)
-        upload.value = ()  # so that the same file can be sent again
+                path.unlink()
+        except Exception as error:  # the browser is waiting, and shows it
+            problem = f"{path.name} did not get in: {error}"
+        made.send({"problem": problem})
 
-    upload.observe(arrived, "value")
-    return upload
+    made.on_msg(arrived)
+    return made
 
 
 def edit_stepper(a: str = "shine", b: str = "train") -> Any:

@@ -1,12 +1,15 @@
 """Text to unit vectors. `get` turns what a user passes as `encoder=` into an `Encoder`."""
 
 import os
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dialogkit._support import cache_folder, check_choice
-from dialogkit.encoders import minilm, models
+from dialogkit.encoders import minilm, models, static
 from dialogkit.encoders.encoder import Encoder, Function, unit
 from dialogkit.encoders.language import other_language, printable, terms, words
 
@@ -23,7 +26,7 @@ __all__ = [
     "words",
 ]
 
-NAMES = ("minilm", "use", "ngrams", "multilingual")
+NAMES = ("minilm", "fast", "use", "ngrams", "multilingual")
 EncoderLike = str | Encoder | Function
 
 
@@ -34,6 +37,15 @@ class BuiltIn(Encoder):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return get, (self.key,)
+
+
+class Uncached(BuiltIn):
+    """One that is quicker than a cache would be."""
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        if isinstance(texts, str):
+            return super().__call__(texts)  # which says what is wrong
+        return unit(np.asarray(self.function(list(texts))))
 
 
 def get(encoder: EncoderLike = "minilm") -> Encoder:
@@ -58,6 +70,8 @@ def _named(key: str, _folder: Path, use: str) -> Encoder:
     """The "v" in each cache name must rise whenever the code changes an encoder's vectors."""
     if key == "minilm":
         made = BuiltIn(minilm.minilm, f"minilm v1 {minilm.REVISION[:8]}", english_only=True)
+    elif key == "fast":
+        made = Uncached(static.static, static.NAME, english_only=True)
     elif key == "use":
         made = BuiltIn(partial(models.universal, handle=use), f"use v1 {use}", english_only=True)
     elif key == "multilingual":

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -14,9 +15,9 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 WIDTH = 384
 WINDOW = 254  # word pieces that the model reads at once, between its two markers
-UNKNOWN, _START, _END = 100, 101, 102
+UNKNOWN, START, END = 100, 101, 102
 _TOKENS_PER_RUN = 512  # small enough for the model's activations to stay in the processor's cache
-_OTHER_SCRIPT = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u20cf\ufe00-\ufe0f\s]+")
+OTHER_SCRIPT = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u20cf\ufe00-\ufe0f\s]+")
 
 
 def download(repository: str, file: str, revision: str) -> str:
@@ -65,7 +66,7 @@ def minilm(texts: list[str]) -> np.ndarray:
     texts = [spell_symbols(text) for text in texts]
     encodings = tokenizer().encode_batch(texts, add_special_tokens=False)
     windows = [
-        (number, [_START, *ids[start : start + WINDOW], _END])
+        (number, [START, *ids[start : start + WINDOW], END])
         for number, ids in enumerate(encoding.ids for encoding in encodings)
         for start in range(0, max(len(ids), 1), WINDOW)
     ]
@@ -74,13 +75,13 @@ def minilm(texts: list[str]) -> np.ndarray:
     while windows:
         count = _TOKENS_PER_RUN // len(windows[-1][1])
         numbers, rows = zip(*windows[-count:], strict=True)
-        np.add.at(vectors, list(numbers), _summed_states(rows))
+        np.add.at(vectors, list(numbers), summed_states(rows))
         del windows[-count:]
     vectors = unit(vectors)
 
     # What the model cannot read would look alike to it. Its characters go in as n-grams instead.
     for number, (text, encoding) in enumerate(zip(texts, encodings, strict=True)):
-        unread = _OTHER_SCRIPT.findall(text)
+        unread = OTHER_SCRIPT.findall(text)
         if UNKNOWN in encoding.ids:
             spans = zip(encoding.ids, encoding.offsets, strict=True)
             unread += [text[start:end] for piece, (start, end) in spans if piece == UNKNOWN]
@@ -90,7 +91,8 @@ def minilm(texts: list[str]) -> np.ndarray:
     return vectors
 
 
-def _summed_states(rows: tuple[list[int], ...]) -> np.ndarray:
+def summed_states(rows: Sequence[list[int]]) -> np.ndarray:
+    """For each row of word pieces, the sum of the model's outputs."""
     ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
     mask = np.zeros_like(ids)
     for number, row in enumerate(rows):

@@ -105,6 +105,8 @@ def steps(corpus: Iterable[Dialog], *, measure: MeasureLike | None = None, seed:
     tools = [wording.tool_steps(dialog) for dialog in corpus]
     plain = _plain(corpus, tools, measure)
     fitted = aligner(measure, plain)
+    if isinstance(fitted, FlowED):
+        fitted.reduced = False
 
     # Each different turn is worked on once. It is known by the dialogs that have it.
     owners: dict[Turn, list[int]] = {}

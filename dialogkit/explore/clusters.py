@@ -95,12 +95,23 @@ class Clustering:
         self.names = self.names | {number: str(name) for number, name in names.items()}
         return self
 
-    def assign(self, dialogs: Iterable[Dialog]) -> Clustering:
-        """Returns a clustering of other `dialogs`, with these same kinds and names."""
-        corpus = as_corpus(dialogs, 1, "assign")
-        self.measure.check(corpus)
-        labels, away = _place(self.measure, self._found, corpus)
-        return replace(self, labels=labels, distances=away, corpus=corpus)
+    def assign(self, dialogs: Iterable[Dialog], measure: MeasureLike | None = None) -> Clustering:
+        """Returns a clustering of other `dialogs`, with these same kinds and names.
+
+        measure: another one to place them with, such as a quicker one.
+        """
+        corpus, found, placer = as_corpus(dialogs, 1, "assign"), self._found, self.measure
+        if measure is None:
+            placer.check(corpus)
+        else:
+            placer = fitted_copy(measure, found.dialogs, corpus)
+            if found.limits is not None:
+                matrix = _matrix(placer, found.dialogs)
+                found = replace(found, limits=kinds.limits(matrix, found.labels))
+        labels, away = _place(placer, found, corpus)
+        return replace(
+            self, labels=labels, distances=away, corpus=corpus, measure=placer, _found=found
+        )
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -245,17 +256,18 @@ def _place(measure: Measure, found: _Found, corpus: Corpus) -> tuple[np.ndarray,
     """Each dialog's kind, and its distance from that kind's medoid."""
     labels, away = np.full(len(corpus), OTHER), np.full(len(corpus), np.nan)
     known = dict(zip(found.dialogs, found.labels, strict=True))
-    for block in progress(blocks(corpus) if found.medoids else [], "Assigning dialogs"):
+    centres = [found.dialogs.index(medoid) for medoid in found.medoids]
+    voting = found.limits is not None
+    for block in progress(blocks(corpus) if centres else [], "Assigning dialogs"):
         part = list(corpus[block])
-        to_medoids = distances(measure, part, found.medoids)
-        own = to_medoids.argmin(axis=1)
-        if found.limits is not None:
-            own = np.array([known.get(dialog, OTHER) for dialog in part])
-            if new := [i for i, dialog in enumerate(part) if dialog not in known]:
-                rows = distances(measure, [part[i] for i in new], found.dialogs)
-                chosen = kinds.vote(rows, found.labels)
-                near = kinds.reach(rows, found.labels, chosen) <= found.limits[chosen]
-                own[new] = np.where(near, chosen, OTHER)
+        new = [i for i, dialog in enumerate(part) if voting and dialog not in known]
+        rows = distances(measure, part, found.dialogs if new else found.medoids)
+        to_medoids = rows[:, centres] if new else rows
+        own = np.array([known.get(d, OTHER) for d in part]) if voting else to_medoids.argmin(axis=1)
+        if new and found.limits is not None:
+            chosen = kinds.vote(rows := rows[new], found.labels)
+            near = kinds.reach(rows, found.labels, chosen) <= found.limits[chosen]
+            own[new] = np.where(near, chosen, OTHER)
         labels[block] = own
         away[block] = np.where(own == OTHER, to_medoids.min(1), to_medoids[range(len(own)), own])
     return labels, away

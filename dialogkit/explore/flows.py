@@ -8,20 +8,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from dialogkit._support import counted
 from dialogkit.dialogs import Dialog
 from dialogkit.explore import acts
-from dialogkit.explore.common import as_corpus, wilson
-from dialogkit.explore.outcomes import went_badly
+from dialogkit.explore.common import as_corpus
+from dialogkit.explore.outcomes import rank_risks, went_badly
 
 if TYPE_CHECKING:
     import pandas as pd
 
 START, END = "start", "end"
 _LEAST_SHARE = 0.05  # rarer steps are folded away
-_LEAST_TESTED = 5  # dialogs with a known outcome, both with a step and without it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,7 +89,11 @@ def flow(
     paths = [[step for step in own.tolist() if step in kept] for own in found.labels_of(corpus)]
     ends = Counter(path[-1] for path in paths if path)
     table = table.assign(end=[ends[step] for step in table.index])
-    risks = None if badly is None else _risks(table, taken[:, table.index], badly)
+    risks = (
+        None
+        if badly is None
+        else rank_risks(table[["role", "text", "name"]], taken[:, table.index], badly)
+    )
     return Flow(table, _edges(paths), paths, corpus.name, risks, rule)
 
 
@@ -103,21 +104,3 @@ def _edges(paths: list[list[int]]) -> pd.DataFrame:
     counts = Counter(e for path in paths for e in dict.fromkeys(pairwise([START, *path, END])))
     rows = [(source, target, dialogs) for (source, target), dialogs in counts.most_common()]
     return pd.DataFrame(rows, columns=["source", "target", "dialogs"])
-
-
-def _risks(steps: pd.DataFrame, taken: np.ndarray, badly: np.ndarray) -> pd.DataFrame:
-    from scipy.stats import hypergeom
-
-    known = ~np.isnan(badly)
-    taken, badly, total = taken[known], badly[known], known.sum()
-    table = steps[["role", "text", "name"]].assign(dialogs=taken.sum(axis=0), bad=badly @ taken)
-    table = table[table.dialogs.between(_LEAST_TESTED, total - _LEAST_TESTED)]
-    count, size = table.bad, table.dialogs
-    low, high = wilson(count, size)
-    table = table.assign(bad=count / size, low=low, high=high)
-    table["otherwise"] = (badly.sum() - count) / (total - size)
-    # The chance that so many dialogs, drawn at random, would hold as many bad ones or more.
-    table["p"] = hypergeom.sf(count - 1, total, int(badly.sum()), size)
-    table = table.sort_values("p", kind="stable")
-    # Holm: the smallest p counts times the number of tests, the next times one fewer, and so on.
-    return table.assign(p=(table.p * np.arange(len(table), 0, -1)).cummax().clip(upper=1))

@@ -71,7 +71,8 @@ def silhouette(matrix: np.ndarray, labels: np.ndarray) -> float:
 
 def vote(rows: np.ndarray, labels: np.ndarray, least: float = 0.5) -> np.ndarray:
     """For each row of distances, the kind of at least that share of its nearest dialogs."""
-    nearest = labels[np.argsort(rows, axis=1, kind="stable")[:, :VOTERS]]
+    some = np.argpartition(rows, min(VOTERS, len(labels)) - 1, axis=1)[:, :VOTERS]
+    nearest = labels[np.take_along_axis(some, np.take_along_axis(rows, some, 1).argsort(axis=1), 1)]
     chosen = np.full(len(rows), OTHER)
     best = np.zeros(len(rows))
     for kind in sorted(set(labels) - {OTHER}):

@@ -10,8 +10,9 @@ from dialogkit.explore import wording
 
 _CHAT = (
     "hello hi hii hai hey dear good morning afternoon evening thanks thank ok okay yes yeah yep "
-    "bye help need want wanna like know just let sure great sorry got get make trying try looking tell "
-    "um uh mhm noise today really amp http https pls plz im ive dont guys able think mr mrs"
+    "bye help need want wanna like know just let sure great sorry got get make trying try "
+    "looking tell um uh mhm noise today really amp http https pls plz im ive dont guys "
+    "able think mr mrs"
 )
 _CLAUSE_END = re.compile(r"[.,;:!?()\n]+(?:\s|$)|\S*[\d@_/\[\]]\S*|\bX\b")  # also any particular
 _NEGATIONS = {"no", "not", "never", "cannot"}

@@ -1,14 +1,21 @@
 """Which dialogs went badly, by a rating or by a column of the export."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dialogkit._support import caseless, check_choice
 from dialogkit.dialogs import Corpus
+from dialogkit.explore.common import wilson
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LEAST_TESTED = 5  # dialogs with a known outcome, both with a step or a kind and without it
 _BAD = re.compile(
     r"\b(un|not |no |dis)(resolved|solved|satisf|success|happy|help|answered)|escalat|abandon|fail"
     r"|error|churn|complain|reopen|hand.?(off|over)|transfer|disconnect|drop|\blost|\bbad|negative"
@@ -61,6 +68,25 @@ def went_badly(
             )
         rule = f"{outcome} is {_listed(wanted, ' or ') or 'a failure'}"
     return np.array([np.nan if value is None else value in wanted for value in values], float), rule
+
+
+def rank_risks(things: pd.DataFrame, has: np.ndarray, badly: np.ndarray) -> pd.DataFrame:
+    """Steps or kinds by how surely they go with a bad outcome. `has` is dialogs x things."""
+    from scipy.stats import hypergeom
+
+    known = ~np.isnan(badly)
+    has, badly, total = has[known], badly[known], known.sum()
+    table = things.assign(dialogs=has.sum(axis=0), bad=badly @ has)
+    table = table[table.dialogs.between(_LEAST_TESTED, total - _LEAST_TESTED)]
+    count, size = table.bad, table.dialogs
+    low, high = wilson(count, size)
+    table = table.assign(bad=count / size, low=low, high=high)
+    table["otherwise"] = (badly.sum() - count) / (total - size)
+    # The chance that so many dialogs, drawn at random, would hold as many bad ones or more.
+    table["p"] = hypergeom.sf(count - 1, total, int(badly.sum()), size)
+    table = table.sort_values("p", kind="stable")
+    # Holm: the smallest p counts times the number of tests, the next times one fewer, and so on.
+    return table.assign(p=(table.p * np.arange(len(table), 0, -1)).cummax().clip(upper=1))
 
 
 def _plain(value: Any) -> float | str | None:

@@ -208,9 +208,10 @@ def _from_flag(table: Table, names: list[str]) -> list[str]:
     """A column such as "incoming" says which side speaks."""
     for name in called("from_customer", names) + called("from_agent", names):
         flags = each(is_yes, table[name])
-        if None not in flags:
+        if np.mean([flag is not None for flag in flags]) > 0.8:
             customers = flags == (folded(name) in NAMES["from_customer"])
-            table[SPEAKER] = np.where(customers, "customer", "agent").astype(object)
+            sides = np.where(customers, "customer", "agent")
+            table[SPEAKER] = np.where([flag is None for flag in flags], "", sides).astype(object)
             return [SPEAKER]
     return []
 

@@ -90,9 +90,10 @@ def _parents(table: Table) -> np.ndarray:
     if not (own and parent):
         return np.full(len(table), -1)
     within = table[RECORD] if table.records else np.zeros(len(table), int)
-    keys = list(zip(within, table.texts(own[0][0]), strict=True))
+    # A column of numbers with blanks in it is often saved as 901.0.
+    ids, answered = ([x.removesuffix(".0") for x in table.texts(n[0][0])] for n in (own, parent))
+    keys = list(zip(within, ids, strict=True))
     place = {key: i for i, key in reversed(list(enumerate(keys))) if key[1]}
-    answered = (text.removesuffix(".0") for text in table.texts(parent[0][0]))
     return np.array([place.get(key, -1) for key in zip(within, answered, strict=True)])
 
 

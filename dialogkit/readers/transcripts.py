@@ -112,9 +112,11 @@ def from_texts(
         blocks = list(_blocks(lines, own, speakers, by_stamp, notes))
         opens = {usual_role(said[0]["speaker"]) for *_, said in blocks}
         apart = len(opens) == 1 and all(len(said) > 1 for *_, said in blocks)
-        if whole and not (len(blocks) > 1 and (apart or blocks[1][1]) and not record.about):
-            notes["blank lines inside a dialog"] += max(len(blocks) - 1, 0)
-            header = blocks[0][1] if blocks else {}
+        if not blocks:
+            notes["texts with no speakers, left out"] += 1
+        elif whole and not (len(blocks) > 1 and (apart or blocks[1][1]) and not record.about):
+            notes["blank lines inside a dialog"] += len(blocks) - 1
+            header = blocks[0][1]
             rows += ({**row, RECORD: len(records)} for *_, said in blocks for row in said)
             records.append(record._replace(about=header | record.about))
             continue

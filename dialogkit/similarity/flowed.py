@@ -39,6 +39,7 @@ class FlowED(ConvED):
     True
     """
 
+    reduced = True  # False keeps every dimension, which tells rare turns apart a little better
     _space: TurnSpace | None = None
 
     def __init__(
@@ -66,7 +67,8 @@ class FlowED(ConvED):
         self._check_once(dialogs)
         dialogs = sample(dialogs, turns=_LEARNING_TURNS)
         space = TurnSpace()
-        space.learn_context(dialogs, super().vectors([turn for d in dialogs for turn in d]))
+        said = [turn for dialog in dialogs for turn in dialog]
+        space.learn_context(dialogs, encoded := super().vectors(said))
         if labelled is not None:
             examples = sample(as_dialogs(labelled), turns=_LEARNING_TURNS)
             turns = [turn for dialog in examples for turn in dialog if turn.acts]
@@ -76,6 +78,7 @@ class FlowED(ConvED):
                     "No role in labelled= has two different acts, so there is nothing to learn "
                     "from it. Give its turns acts, or leave labelled= out."
                 )
+        space.learn_axes(said, encoded, self.context)
         self._space = space
         return self
 
@@ -83,7 +86,7 @@ class FlowED(ConvED):
         """Returns unit vectors for `turns` in the learned space. Compare only those of one role."""
         if self._space is None:
             raise unfitted(self)
-        return self._space(turns, super().vectors(turns), self.context)
+        return self._space(turns, super().vectors(turns), self.context, self.reduced)
 
     def total_cost(self, pairing: np.ndarray, a_gaps: np.ndarray, b_gaps: np.ndarray) -> float:
         """Returns the blend of order and coverage, given `pairing`, `a_gaps` and `b_gaps`."""

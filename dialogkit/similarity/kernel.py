@@ -82,27 +82,25 @@ def edit_costs(
     for panel in range(b_bounds.shape[1] - 1):
         lengths = b_lengths[panel * LANES : (panel + 1) * LANES]
         size = lengths.max() * LANES
-        gaps = np.zeros(size)
+        gaps = np.zeros(size, np.float32)  # half the bytes of float64, so twice the lanes at once
         for group in range(len(b_bounds)):
             for c in range(b_bounds[group, panel], b_bounds[group, panel + 1]):
                 gaps[b_slots[c]] = b_gaps[c]
-        top = np.zeros(size + LANES)
+        top = np.zeros(size + LANES, np.float32)
         for k in range(size):
             top[k + LANES] = top[k] + gaps[k]
-        above, row, costs = top.copy(), top.copy(), gaps.copy()
-        cheapest, spent = gaps.copy(), np.zeros(LANES)
+        above, row, costs = top.copy(), top.copy(), np.full(size, np.inf, np.float32)
+        # For coverage: the least cost in each column and along a row, and each lane's total.
+        cheapest, least, spent = gaps.copy(), top.copy(), np.zeros(LANES, np.float32)
 
         first = 0
         for dialog, length in enumerate(a_lengths):
             for k in range(size + LANES):
                 above[k] = top[k]
-            if coverage:
-                spent[:] = 0
-                for k in range(size):
-                    cheapest[k] = 2 * gaps[k]
+            for k in range(size):
+                cheapest[k] = gaps[k] + gaps[k]
+            spent[:] = 0
             for t in range(first, first + length):
-                for k in range(size):
-                    costs[k] = np.inf
                 if partner[t] >= 0:
                     low, high = b_bounds[partner[t], panel], b_bounds[partner[t], panel + 1]
                     prices = substitution[offset[t] :]
@@ -112,14 +110,22 @@ def edit_costs(
                     if role_costs.size:
                         for c in range(high - low):
                             costs[slots[c]] += role_costs[a_roles[t], b_roles[low + c]]
-                _next_row(above, row, costs, gaps, a_gaps[t])
+                deletion = np.float32(a_gaps[t])
+                _next_row(above, row, costs, gaps, deletion)
                 above, row = row, above
                 if coverage:
-                    _cover(costs, cheapest, spent, 2 * a_gaps[t])
+                    for lane in range(LANES):
+                        least[lane] = deletion + deletion
+                    _cover(costs, cheapest, least)
+                    for lane in range(LANES):
+                        spent[lane] += least[np.uint32(size + lane)]
+                for k in range(size):
+                    costs[k] = np.inf
             first += length
             if coverage:
-                for k in range(size):
-                    spent[k % LANES] += cheapest[k]
+                for start in range(0, size, LANES):
+                    for lane in range(LANES):
+                        spent[lane] += cheapest[np.uint32(start + lane)]
             for lane in range(len(lengths)):
                 ordered, covered = above[lengths[lane] * LANES + lane], spent[lane] / 2
                 result[dialog, panel * LANES + lane] = ordered + coverage * (covered - ordered)
@@ -140,12 +146,9 @@ def _next_row(
 
 
 @compiled
-def _cover(costs: np.ndarray, cheapest: np.ndarray, spent: np.ndarray, limit: float) -> None:
-    """Keep the least cost of each column in `cheapest`, and add this row's least to `spent`."""
+def _cover(costs: np.ndarray, cheapest: np.ndarray, least: np.ndarray) -> None:
+    """Keep each column's least cost in `cheapest`, and each lane's running minimum in `least`."""
     for k in range(len(costs)):
         cheapest[k] = costs[k] if costs[k] < cheapest[k] else cheapest[k]
-    for k in range(len(costs) - LANES):  # a running minimum in each lane, which uses up `costs`
-        costs[k + LANES] = costs[k] if costs[k] < costs[k + LANES] else costs[k + LANES]
-    last = costs[-LANES:]
-    for lane in range(LANES):
-        spent[lane] += min(last[lane], limit) if len(last) else limit
+    for k in range(len(costs)):
+        least[k + LANES] = costs[k] if costs[k] < least[k] else least[k]

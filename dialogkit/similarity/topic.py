@@ -21,7 +21,7 @@ _KEYWORDS = 1_500
 _ROUTINE = 0.3  # a word that this share of the dialogs use is part of the agents' script
 _LEARNING_DIALOGS = 2_000
 _AT_ONCE = 500
-_NO_TOPIC = re.compile(r"\d|^[@_]|^http")  # numbers, handles and links
+_TOPICAL = re.compile(r"(?<!\S)(?![@_]|http|\[\w+\]\W*(?!\S))[^\s\d]++(?!\S)")  # no numbers, links
 
 
 class TopicDist(VectorMeasure):
@@ -115,7 +115,7 @@ class TopicDist(VectorMeasure):
 
 
 def _topical(turn: Turn) -> list[str]:
-    return [word for word in turn.text[:1_000].split() if not _NO_TOPIC.search(word)]
+    return _TOPICAL.findall(turn.text[:1_000])
 
 
 def _joined(turns: list[Turn]) -> str:

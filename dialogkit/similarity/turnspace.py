@@ -23,6 +23,8 @@ _LEAST_COMPONENTS = 8
 _PRIOR_TEXTS = 20  # a mean of few texts is shrunk, as if this many zero vectors were among them
 _MOST_SYMBOLS = 128  # of a role's act symbols, only the commonest are learned
 _ACT_SHARE = 0.7
+AXES = 64  # that a large corpus's vectors are reduced to
+_TEXTS_FOR_AXES = 1_000  # different ones, in every role
 
 
 @dataclass
@@ -32,15 +34,21 @@ class TurnSpace:
     means: dict[str, np.ndarray] = field(default_factory=dict)
     directions: dict[str, np.ndarray] = field(default_factory=dict)
     classifiers: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    axes: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def __call__(self, turns: Sequence[Turn], vectors: np.ndarray, context: float) -> np.ndarray:
+    def __call__(
+        self, turns: Sequence[Turn], vectors: np.ndarray, context: float, reduced: bool = False
+    ) -> np.ndarray:
         """Unit vectors: the centred encoding, its canonical directions, and its likely acts.
 
-        `context` is the canonical directions' share of a cosine.
+        `context` is the canonical directions' share of a cosine. `reduced` keeps only `axes`.
         """
         width = vectors.shape[1]
         symbols = max((len(bias) for _, bias in self.classifiers.values()), default=0)
-        result = np.zeros((len(turns), width + DIRECTIONS + symbols), np.float32)
+        reduced = reduced and bool(self.axes)
+        result = np.zeros(
+            (len(turns), AXES if reduced else width + DIRECTIONS + symbols), np.float32
+        )
         for role, rows in _by_role(turns).items():
             centred = vectors[rows] - self.means.get(role, 0)
             mapped = unit(centred)
@@ -51,6 +59,9 @@ class TurnSpace:
                 logits = mapped @ weights[: mapped.shape[1]] + bias
                 odds = np.exp(logits - logits.max(axis=1, keepdims=True))
                 mapped = _blend(mapped, unit(odds), _ACT_SHARE)
+            if reduced:  # a role that the corpus did not have borrows another's axes
+                axes = self.axes.get(role, next(iter(self.axes.values())))
+                mapped = unit(mapped @ axes[: mapped.shape[1]])
             result[rows, : mapped.shape[1]] = mapped
         return result
 
@@ -78,6 +89,13 @@ class TurnSpace:
                 found = _canonical(centred[rows], around - around.mean(axis=0), size)
                 if found.any():
                     self.directions[role] = found
+
+    def learn_axes(self, turns: Sequence[Turn], vectors: np.ndarray, context: float) -> None:
+        """Each role's principal axes. They hold most of a cosine in a sixth of the numbers."""
+        roles, mapped = _by_role(turns), self(turns, vectors, context)
+        if all(len({turns[i].text for i in rows}) >= _TEXTS_FOR_AXES for rows in roles.values()):
+            for role, rows in roles.items():
+                self.axes[role] = _principal_axes(mapped[rows])[0][:, :AXES].astype(np.float32)
 
     def learn_acts(self, turns: Sequence[Turn], vectors: np.ndarray, context: float) -> None:
         """For each role, a logistic regression from a turn's vector to its set of acts."""

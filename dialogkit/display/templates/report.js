@@ -1,0 +1,61 @@
+// "Look for yourself": filter the sample by kind, step and words. Text only ever goes in as text.
+const [kind, step, search, count, found, more] = ["kind", "step", "search", "count", "found", "more"]
+  .map((id) => document.getElementById(id));
+const sample = JSON.parse(document.getElementById("sample").textContent);
+const PAGE = 25;
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className, dir: "auto" });
+  made.append(...children);
+  return made;
+}
+
+function listSteps() {
+  const links = document.querySelectorAll(`a[data-listed][data-kind="${kind.value}"]`);
+  const options = [...links].map((a) => new Option(a.textContent.slice(0, 70), a.dataset.step));
+  step.replaceChildren(new Option(kind.value ? "any" : "choose a kind first", ""), ...options);
+}
+
+function show(most = PAGE) {
+  const words = search.value.trim().toLowerCase();
+  const inStep = ([, , number]) => !step.value || number === Number(step.value);
+  const hasWords = ([, text]) => text.toLowerCase().includes(words);
+  const matching = sample.filter(
+    (d) => (!kind.value || d.kind === Number(kind.value)) && (!step.value || d.turns.some(inStep))
+      && (d.id.toLowerCase().includes(words) || d.turns.some(hasWords)),
+  );
+  matching.sort((a, b) => (b.id === search.value) - (a.id === search.value));
+  count.textContent = `${matching.length} of the ${sample.length} dialogs in this file match.`;
+  more.hidden = matching.length <= most;
+  more.onclick = () => show(most + 4 * PAGE);
+  found.replaceChildren(...matching.slice(0, most).map((dialog) => {
+    const isChosen = (turn) => (step.value ? inStep(turn) : words && hasWords(turn));
+    const first = dialog.turns.find(isChosen) ?? dialog.turns.find(([role]) => role === "customer");
+    const turns = dialog.turns.map((turn) => {
+      const role = ["customer", "agent"].includes(turn[0]) ? turn[0] : "other";
+      const name = element("b", "", turn[0]);
+      return element("p", `turn ${role}${isChosen(turn) ? " chosen" : ""}`, name, " ", turn[1]);
+    });
+    const left = dialog.length - turns.length;
+    if (left) turns.push(element("small", "", `${left} messages from its middle are not shown.`));
+    const title = element("summary", "", element("b", "", dialog.id), " ", first?.[1].slice(0, 160) ?? "");
+    return Object.assign(element("details", "", title, ...turns), { open: dialog.id === search.value });
+  }));
+}
+
+kind.onchange = () => { listSteps(); show(); };
+step.onchange = search.oninput = () => show();
+for (const link of document.querySelectorAll('a[href="#dialogs"]')) {
+  link.addEventListener("click", () => {
+    const { kind: number = "", step: chosen = "", id = "" } = link.dataset;
+    [kind.value, search.value] = [number, id];
+    listSteps();
+    if (![...step.options].some((option) => option.value === chosen)) {
+      step.add(new Option(link.textContent.trim().slice(0, 70), chosen));
+    }
+    step.value = chosen;
+    show();
+  });
+}
+listSteps();
+show();

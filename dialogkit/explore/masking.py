@@ -1,0 +1,159 @@
+"""Personal details replaced by what they are, such as [email]."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dialogkit import encoders
+from dialogkit.dialogs import Corpus, Dialog, Turn
+from dialogkit.explore.common import as_corpus
+from dialogkit.readers import folded
+
+NOT_CAUGHT = (
+    "names that the file does not give as a speaker's, street addresses, dates of birth, "
+    "passwords, numbers of under six digits or written as words, and whatever identifies a person "
+    "by their story"
+)
+_GAP = r"[ \xa0\u202f.\-–]"
+_PATTERNS = {
+    "link": r"(?:https?://|www\.)[^\s<>\"']+|(?<![\w@.-])[\w-]+(?:\.[a-z][\w-]+)+/[^\s<>\"']+",
+    "email": r"(?<![\w.+%'-])[\w.+%'-]++ ?[@＠] ?[\w-]+(?:\.[\w-]+)*\.[^\W\d]{2,}",
+    "handle": r"(?<![A-Za-z0-9])@\w+",
+    "iban": r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z]{4})?"
+    r"(?:[ -]?(?=[A-Z]{0,3}\d)[A-Z\d]{1,4}+){3,8}",
+    # These two are matched so that they are not taken for numbers, and stay.
+    "date": r"(?<![\d.-])(?:\d{4}[-./]\d\d?[-./]\d\d?"
+    r"|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?![\d.-]\d)",
+    "amount": r"[$€£]\d[\d,.]{0,11}(?!\d)|(?<![\d.])\d{1,5}[.,]\d\d?(?![\d.,-]*\d)",
+    "token": r"(?<![\w-])(?=[A-Za-z_-]*+\d)(?=[\d_-]*+[A-Za-z])[A-Za-z\d_-]{20,}",
+    "number": rf"[+(]{{0,2}}\d(?:(?:\)?{_GAP}?\(?| - |/(?=\d{{3}}))\d){{5,}}",
+}
+_DETAIL = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
+_LINK = re.compile(
+    r"(?P<scheme>https?://)?([^/@]*@)?(?P<site>[^/?#]*)(?P<path>.*?)(?P<after>[.,;:!?)]{0,3})"
+)
+_PLAIN_PATH = re.compile(r"(/([a-z]{1,12}+([-.][a-z]{1,12}+)*+)?)*+")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_ABOUT_A_PERSON = re.compile(
+    r"(speaker|sender|author|participant|interlocutor|assignee|requester|assignedto)$"
+    r"|^(from|who|actor|owner|agent|customer|user|visitor|client|contact|operator|name)$"
+    r"|(first|last|full|sur|nick|display|real|speaker|sender|author|agent|customer|user|visitor"
+    r"|client|contact|requester|assignee|from)name$"
+)
+_NO_NAME = {
+    *("customer", "agent", "tool", "user", "bot", "assistant", "system", "speaker", "support"),
+    *("help", "team", "service", "visitor", "client", "guest", "admin", "mr", "mrs", "ms", "dr"),
+    *("the", "and", "of", "van", "von", "de", "unknown", "none", "true", "false", "end", "human"),
+}
+_ALSO_WORDS = {"will", "may", "bill", "price", "mark", "long", "day", "can", "do", "so", "an", "he"}
+_A_TIME = re.compile(r"time|^date|date$|(ed|sent)(at|on)$|^(ts|start|end|sent|created)$|started$")
+
+
+class Masker:
+    """Masks any text, knowing the names of the people in these dialogs."""
+
+    def __init__(self, dialogs: Iterable[Dialog]) -> None:
+        dialogs = list(dialogs)
+        self.cast = {dialog.id: _names(dialog) for dialog in dialogs}
+        self.names = set().union(*self.cast.values())
+        # One person's name may be an everyday word. That shows by its use in others' dialogs.
+        seen = Counter(name for names in self.cast.values() for name in names)
+        rare = {name for name, count in seen.items() if count <= max(len(dialogs) / 500, 1)}
+        used = Counter[str]()
+        for dialog in dialogs[:5_000] if rare else ():
+            words = {word for turn in dialog for word in _WORD.findall(turn.text[:2_000])}
+            used.update(words & rare - self.cast[dialog.id])
+        self.everyday = {word for word, count in used.items() if count >= 10}
+
+    def __call__(self, text: str, own: Iterable[str] = ()) -> str:
+        """The text, masked. `own` are the names in its dialog."""
+        text = text if text.isascii() else encoders.printable(text)
+        if re.search(r"[\d@＠/]|www", text):
+            text = _DETAIL.sub(_replacement, text)
+        if not self.names:
+            return text
+        for name in own:  # a script without spaces has no words to look up
+            text = text.replace(name, "[name]") if re.match("[\u3040-\u9fff]", name) else text
+
+        def hidden(match: re.Match[str]) -> str:
+            word, lower = match[0], match[0].lower()
+            if lower not in self.names or text[match.start() - 1 : match.end() + 1] == f"[{word}]":
+                return word
+            if lower in _ALSO_WORDS:
+                return "[name]" if word != lower and (lower in own or not own) else word
+            return "[name]" if lower in own or lower not in self.everyday else word
+
+        return re.sub(r"\[name\]( \[name\])+", "[name]", _WORD.sub(hidden, text))
+
+    def value(self, key: str, value: Any, own: Iterable[str] = ()) -> Any:
+        """A piece of metadata, masked. Times stay."""
+        if isinstance(value, Mapping):
+            return {name: self.value(str(name), inner, own) for name, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(self.value(key, inner, own) for inner in value)
+        if _A_TIME.search(folded(key)):
+            return value
+        if isinstance(value, int | float) and abs(value) >= 1e7:
+            return "[number]"
+        return self(value, own) if isinstance(value, str) else value
+
+
+def _replacement(match: re.Match[str]) -> str:
+    kind, text = match.lastgroup, match[0]
+    digits = sum(map(str.isdigit, text))
+    if kind in ("date", "amount"):
+        return text
+    if kind == "link" and (link := _LINK.fullmatch(text)):  # its site stays, and a plain path
+        path = link["path"] if _PLAIN_PATH.fullmatch(link["path"]) else "/[token]"
+        return f"{link['scheme'] or ''}{link['site']}{path}{link['after']}"
+    if kind == "number" and 13 <= digits <= 19 and text[0] != "+":
+        return "[card]"
+    if kind == "number" and digits > 7 and (text[0] == "0" or not text.isdigit()):
+        return "[phone]"
+    return f"[{kind}]"
+
+
+def _names(dialog: Dialog) -> set[str]:
+    """The words of its speakers' names, and of any metadata that names a person."""
+    given = {turn.role for turn in dialog}
+    for meta in dialog.meta, *(turn.meta for turn in dialog):
+        for key, value in meta.items():
+            inner = value.items() if isinstance(value, Mapping) else [("", value)]
+            given.update(
+                x for k, x in inner if isinstance(x, str) and len(x) < 60
+                and _ABOUT_A_PERSON.search(folded(f"{key}{k}"))
+            )  # fmt: skip
+    return {word for name in given for word in _WORD.findall(name.split("@")[0].lower())} - _NO_NAME
+
+
+def mask(corpus: Iterable[Dialog]) -> Corpus:
+    """Returns `corpus` with personal details replaced, in its texts and its metadata.
+
+    Those are emails, phone numbers, cards, IBANs, numbers of six digits or more, tokens in links,
+    @handles, and the names of speakers that the file gives. An id that is such a detail becomes
+    "dialog 7", by its place; but a ticket number of up to eight digits stays. Not caught are other
+    names, addresses, dates of birth, passwords, and whatever identifies a person by their story.
+
+    >>> said = Turn("customer", "I'm Odile, at o@x.example or 01632 960111", (), {"from": "Odile"})
+    >>> mask([Dialog("1", [said])])[0].turns[0].text
+    "I'm [name], at [email] or [phone]"
+    """
+    corpus = as_corpus(corpus, 0, "mask")
+    masker, people, masked = Masker(corpus), dict[str, str](), []
+
+    def role(name: str, own: set[str]) -> str:
+        if name in ("customer", "agent", "tool") or masker(name, own) == name:
+            return name
+        return people.setdefault(name, f"speaker {len(people) + 1}")
+
+    for number, dialog in enumerate(corpus, 1):
+        own = masker.cast[dialog.id]
+        turns = tuple(
+            Turn(role(t.role, own), masker(t.text, own), t.acts, masker.value("", t.meta, own))
+            for t in dialog
+        )
+        plain = re.sub(r"(?<![\d+])\d{1,8}(?![\d]|[ -]\d{3})", "0", dialog.id)
+        name = dialog.id if masker(plain, own) == plain else f"dialog {number}"
+        masked.append(Dialog(name, turns, dialog.ratings, masker.value("", dialog.meta, own)))
+    return Corpus(masked, masker(corpus.name), corpus.scale, corpus.notes)
