@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, overload
@@ -23,6 +23,7 @@ MAX_CHARACTERS = 1_000_000  # in one turn
 # The columns of `to_frame`, and what it puts in front of the names of the others.
 FRAME_COLUMNS = ["dialog_id", "turn", "role", "text", "acts"]
 RATING, TURN, META = "rating:", "turn:", "meta:"
+TOGETHER = "keep_together"  # in a dialog's metadata; see Corpus.keep_together
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,13 +222,41 @@ class Corpus(Sequence[Dialog]):
             groups[value] = Corpus(part, f"{key} {value}", self.scale, notes)
         return groups
 
+    def keep_together(self, key: str) -> Corpus:
+        """Returns these dialogs, marked so that those with one value of `key` are never parted.
+
+        `split`, the models' cross-validation and `run_experiment` then treat them as one. Use it
+        where dialogs give each other away, as one customer's tickets do.
+        """
+        value = {dialog.id: name for name, part in self.groups(key).items() for dialog in part}
+        marked = (replace(d, meta={**d.meta, TOGETHER: value.get(d.id)}) for d in self)
+        return Corpus(marked, self.name, self.scale, self.notes)
+
+    @property
+    def units(self) -> np.ndarray:
+        """A number for each dialog, from 0. Those that are kept together share one."""
+        seen: dict[Any, int] = {}
+        marks = (dialog.meta.get(TOGETHER) for dialog in self)
+        keys = (place if mark is None else str(mark) for place, mark in enumerate(marks))
+        return np.array([seen.setdefault(key, len(seen)) for key in keys], int)
+
     def split(self, *shares: float, seed: int = 0) -> tuple[Corpus, ...]:
-        """Returns parts with sizes in the proportions of `shares`, after a shuffle with `seed`."""
+        """Returns parts with sizes in the proportions of `shares`, after a shuffle with `seed`.
+
+        Dialogs that are kept together go into one part, so its size may be a little off.
+        """
         if len(shares) < 2 or not all(0 < share < math.inf for share in shares):
             raise ValueError("split takes two or more positive shares, such as split(7, 2, 1).")
-        order = np.random.default_rng(seed).permutation(len(self))
-        cuts = np.rint(np.cumsum(shares)[:-1] / sum(shares) * len(self)).astype(int)
-        return tuple(self[part] for part in np.split(order, cuts))
+        units = self.units
+        shuffled = np.random.default_rng(seed).permutation(units.max(initial=-1) + 1)
+        order = np.argsort(np.argsort(shuffled)[units], kind="stable")
+        cuts = np.rint(np.cumsum(shares)[:-1] / sum(shares) * len(self))
+        # Each cut moves to the nearest border between two units.
+        borders = np.r_[0, np.bincount(units)[shuffled].cumsum()]
+        return tuple(
+            self[part]
+            for part in np.split(order, borders[abs(borders - cuts[:, None]).argmin(axis=1)])
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Returns one row per turn. `dk.read` takes the table back without loss.

@@ -70,6 +70,7 @@ def test_cards(name):
         ("multidogo-airline", 482, 3_931),
         ("twacs", 43_072, 115_753),
         ("tau-airline", 200, 5_198),
+        ("dbdc3", 6_150, 23_644),
     ],
 )
 def test_real_corpora(real, name, dialogs, turns):

@@ -9,7 +9,7 @@ import pytest
 from helpers import chat, toy
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge as TheirRidge
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 import dialogkit as dk
 from dialogkit import quality
@@ -29,14 +29,16 @@ def model(practice):
 
 
 @pytest.mark.parametrize("shape", [(12, 30), (30, 4)])
-def test_ridge_equals_scikit_learn(shape):
+@pytest.mark.parametrize("together", [False, True])
+def test_ridge_equals_scikit_learn(shape, together):
     random = np.random.default_rng(0)
     x, y = random.normal(size=shape), random.normal(size=(shape[0], 2))
     x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-    ours, theirs = regression.Ridge(x), TheirRidge(2)
+    units = random.integers(0, 7, len(x)) if together else np.arange(len(x))
+    ours, theirs = regression.Ridge(x, units), TheirRidge(2)
     np.testing.assert_allclose(ours.weights(y, 2), theirs.fit(x, y).coef_.T)
-    expected = cross_val_predict(theirs, x, y, cv=LeaveOneOut())
-    expected -= cross_val_predict(DummyRegressor(), x, y, cv=LeaveOneOut())
+    expected = cross_val_predict(theirs, x, y, groups=units, cv=LeaveOneGroupOut())
+    expected -= cross_val_predict(DummyRegressor(), x, y, groups=units, cv=LeaveOneGroupOut())
     np.testing.assert_allclose(next(ours.left_out(y, [2])), expected)
 
 
@@ -175,3 +177,65 @@ def test_no_tensorflow():
         "dk.quality.Predictor().fit(c).predict(c); assert 'tensorflow' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_on_a_real_panel_it_beats_a_constant_and_bag_of_words(real):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+
+    train, test, _ = real("dbdc3").split(3, 1, 6)
+    assert not {d.meta["conversation"] for d in train} & {d.meta["conversation"] for d in test}
+    gold = quality.distributions(test)[:, 0]
+    words = make_pipeline(TfidfVectorizer(), TheirRidge(3))
+    words.fit(map(str, train), quality.distributions(train)[:, 0])
+    ours, constant = (
+        m.fit(train).predict(test)[:, 0] for m in (quality.Predictor(), quality.BestConstant())
+    )
+    errors = [
+        quality.nmd(p, gold).mean() for p in (ours, constant, words.predict(map(str, test)).clip(0))
+    ]
+    assert errors[0] < 0.87 * errors[1] and errors[0] < 0.92 * errors[2]
+
+
+def test_dialogs_that_are_kept_together_cannot_give_each_other_away():
+    """Each customer has one text and one random rating, so there is nothing to learn."""
+    votes = np.random.default_rng(0).integers(1, 6, 60)
+    dialogs = (
+        chat(f"{who}-{n}", f"text {who}", ratings={"A": vote}, meta={"customer": who})
+        for who, vote in enumerate(votes)
+        for n in range(6)
+    )
+    loose = dk.Corpus(dialogs, scale=range(1, 6))
+    together = loose.keep_together("customer")
+    parts = [{d.meta["customer"] for d in part} for part in together[::-1].split(7, 2, 1)]
+    assert list(map(len, parts)) == [42, 12, 6] and len(set().union(*parts)) == 60
+    fooled, honest = (
+        quality.Predictor(encoder=toy).fit(c).choices["A"] for c in (loose, together)
+    )
+    assert fooled["penalty"] < 1 < honest["penalty"]
+
+
+def test_the_significance_test_shuffles_units_whole():
+    errors = np.random.default_rng(0).normal([[0], [0.6]], 1, (2, 12))
+    once = quality.tukey_hsd(dict(zip("ab", errors, strict=True)))
+    copies = dict(zip("ab", errors.repeat(20, axis=1), strict=True))
+    together = quality.tukey_hsd(copies, units=np.arange(12).repeat(20))
+    assert together.p.item() == once.p.item() > 10 * quality.tukey_hsd(copies).p.item()
+
+
+def test_a_trace_is_the_prediction_after_each_turn(model, practice):
+    dialog = practice["wifi-gave-up"]
+    table = model.trace(dialog)
+    expected = model.predict([dk.Dialog("d", dialog.turns[:3]), dialog]) @ practice.scale
+    np.testing.assert_allclose(
+        table.loc[[2, len(dialog) - 1], list(model.scores)], expected, atol=1e-5
+    )
+    assert table.S.idxmin() >= len(dialog) - 3
+    assert len(dk.display.ratings.trace(table).get_yticklabels()) == len(dialog)
+
+
+@pytest.mark.parametrize(("bins", "classes"), [(2, 2), (3, 4), (5, 16), (11, 17)])
+def test_heat_maps_for_any_number_of_bins(bins, classes):
+    pred, gold = np.random.default_rng(0).dirichlet(np.ones(bins), (2, 2_000))
+    counts = dk.display.ratings.class_heat_maps(pred, gold)[0].images[0].get_array()
+    assert counts.shape == (classes, classes) and counts.sum() == 2_000

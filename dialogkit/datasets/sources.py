@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dialogkit import readers
-from dialogkit.dialogs import Corpus, Dialog, Turn
+from dialogkit.dialogs import TOGETHER, Corpus, Dialog, Turn
 
 _STAR_DOMAINS = ("bank_", "doctor_", "hotel_", "ride_", "trivia", "weather")
 _STAR_ROLES = {"User": "customer", "Wizard": "agent"}
@@ -18,6 +18,7 @@ _NO_INTENT = {
     "openinggreeting", "closinggreeting", "contentonly", "confirmation", "rejection",
     "outofdomain", "thankyou",
 }  # fmt: skip
+_BREAKDOWN = {"X": 0, "T": 1, "O": 2}  # a breakdown, a possible one, and none
 _TWEET = re.compile(r"<(cust|rep)__ (.*?) __\1>", re.DOTALL)
 
 
@@ -110,6 +111,32 @@ def tau_bench(path: Path) -> Corpus:
     return readers.read(pd.DataFrame(runs))
 
 
+def dbdc3(path: Path) -> Corpus:
+    """A dialog for each rated reply, with the three turns before it. `turn` is its place."""
+    dialogs = []
+    with zipfile.ZipFile(path) as archive:
+        for name in sorted(archive.namelist()):
+            if not (
+                found := re.fullmatch(
+                    r"DBDC3/dbdc3_revised/en/(dev|eval)/(\w+)/(.+)\.log\.json", name
+                )
+            ):
+                continue
+            said = json.loads(archive.read(name))["turns"]
+            turns = [
+                Turn("agent" if t["speaker"] == "S" else "customer", t["utterance"]) for t in said
+            ]
+            meta = dict(zip(("set", "bot", "conversation"), found.groups(), strict=True))
+            for n, turn in enumerate(said):
+                if votes := [_BREAKDOWN[vote["breakdown"]] for vote in turn.get("annotations", ())]:
+                    own = meta | {"turn": n, TOGETHER: found[3]}
+                    window = tuple(turns[max(n - 3, 0) : n + 1])
+                    dialogs.append(
+                        Dialog(f"{found[3]}/{n}", window, {"coherence": tuple(votes)}, own)
+                    )
+    return Corpus(dialogs, scale=_BREAKDOWN.values())
+
+
 def _records(path: Path, sep: str = ",") -> list[dict[str, str]]:
     import pandas as pd
 
@@ -124,4 +151,5 @@ READERS: dict[str, Callable[[Path], Corpus]] = {
     "multidogo": multidogo,
     "twacs": twacs,
     "tau-bench": tau_bench,
+    "dbdc3": dbdc3,
 }

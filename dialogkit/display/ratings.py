@@ -1,5 +1,6 @@
 """Pictures and a widget for distributions of ratings, and for the models that predict them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,11 +16,13 @@ def distribution(
     gold: ArrayLike,
     pred: ArrayLike | None = None,
     *,
-    scale: Sequence[float] = (-2, -1, 0, 1, 2),
+    scale: Sequence[float] | None = None,
     title: str = "",
     ax: Any = None,
 ) -> Any:
-    """The raters' shares as bars, with a prediction's beside them."""
+    """The raters' shares as bars, with a prediction's beside them. Five bins are -2 to 2."""
+    size = np.size(gold)
+    scale = scale or (range(-2, 3) if size == 5 else range(size))
     ax, bins = axes(ax, (3.6, 2.8)), np.arange(len(scale))
     if pred is None:
         ax.bar(bins, gold, color=BLUE)
@@ -36,8 +39,7 @@ def distribution(
 
 def class_heat_maps(pred: np.ndarray, gold: np.ndarray, title: str = "") -> Any:
     """The paper's Figures 2 to 5, for one score: counts and mean errors by shape class."""
-    down, row = np.unique(shape_class(pred), return_inverse=True)
-    across, column = np.unique(shape_class(gold), return_inverse=True)
+    (down, row), (across, column) = _classes(pred), _classes(gold)
 
     def totals(values: ArrayLike) -> np.ndarray:
         cells = np.zeros((len(down), len(across)))
@@ -47,15 +49,38 @@ def class_heat_maps(pred: np.ndarray, gold: np.ndarray, title: str = "") -> Any:
     counts = np.where(totals(1) > 0, totals(1), np.nan)
     maps = {"dialogs": counts}
     maps |= {f"mean {m}": totals(METRICS[m](pred, gold)) / counts for m in ("NMD", "RSNOD", "JSD")}
-    size = max(0.9 + 0.42 * len(across), 4), 1.2 + 0.3 * len(down)
-    grid = panels(2, 2, size)
+    size = np.clip([0.9 + 0.42 * len(across), 1.2 + 0.3 * len(down)], [4, 2.4], 8)
+    grid = panels(2, 2, tuple(size))
     for ax, (name, cells) in zip(grid, maps.items(), strict=True):
         plots.heat_map(
-            cells, down.tolist(), across.tolist(), title=name, ax=ax, xlabel="gold class",
+            cells, down, across, title=name, ax=ax, xlabel="gold class",
             ylabel="predicted class", number="{:.0f}" if cells is counts else "{:.2f}",
         )  # fmt: skip
     grid[0].figure.suptitle(title, parse_math=False)
     return grid
+
+
+def _classes(shares: np.ndarray) -> tuple[list[object], np.ndarray]:
+    """The classes that occur, and each row's place among them. Past 16, the rarest are pooled."""
+    found = shape_class(shares).tolist()
+    common = sorted(number for number, _ in Counter(found).most_common(16))
+    places = np.array([common.index(n) if n in common else len(common) for n in found])
+    return [*common, "rare"][: places.max() + 1], places
+
+
+def trace(table: Any, title: str = "", ax: Any = None) -> Any:
+    """A model's `trace`, top to bottom, with each score's low point marked."""
+    ax, rows = axes(ax, (9, min(1.2 + 0.3 * len(table), 30))), np.arange(len(table))
+    for k, score in enumerate(table.columns[2:]):
+        ax.plot(table[score], rows, marker=MARKERS[k % 8], color=COLOURS[k % 8], label=label(score))
+        ax.plot(table[score].min(), table[score].argmin(), "o", ms=14, mfc="none", mec="black")
+    said = [label(f"{role}: {text}", 58) for role, text in zip(table.role, table.text, strict=True)]
+    ax.set_yticks(rows, said, parse_math=False)
+    ax.invert_yaxis()
+    ax.grid(alpha=0.3)
+    for entry in ax.legend().get_texts():
+        entry.set_parse_math(False)
+    return plots.titled(ax, title, "expected rating so far (circled: the low point)", "")
 
 
 def training_curves(models: Mapping[str, BLSTM], title: str = "") -> Any:

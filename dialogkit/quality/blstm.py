@@ -187,7 +187,7 @@ class BLSTM(Model):
         with storage.unless_damaged(path):
             model = cls(**header["options"])
             model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
-            model._history = header["history"]
+            model._history, model.longest = header["history"], header.get("longest")
             table = None if header["words"] is None else arrays.pop("table")
             model._words = WordVectors(header["words"], table)
             model._build(len(model.scores))

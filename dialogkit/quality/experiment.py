@@ -30,6 +30,7 @@ class Experiment:
 
     errors: pd.DataFrame  # mean test error: models x (metric, score)
     significance: pd.DataFrame  # among the BLSTMs, by metric and score
+    by_seed: pd.DataFrame  # mean test error: (BLSTM, seed) x (metric, score)
     models: dict[str, Any]
     predictions: dict[str, np.ndarray]
     train: Corpus
@@ -50,15 +51,15 @@ def run_experiment(
 ) -> Experiment:
     """Split 7:2:1, train a BLSTM for each alpha, and test it beside the trivial baselines.
 
-    corpus: rated dialogs.
+    corpus: rated dialogs. Those that are kept together stay so, in the split and in the test.
     alphas: the share of L_diff in each network's loss.
     seeds: the first fixes the split. With several, each BLSTM is trained once with each, and a
         dialog's error is its mean over them.
     rivals: further models by name, such as a Predictor, of which copies are fitted.
     options: go to `BLSTM`.
 
-    Returns the `errors` and `significance` tables, the `models` and their `predictions`, and the
-    `train`, `validation` and `test` dialogs.
+    Returns the `errors`, `significance` and `by_seed` tables, the `models` and their `predictions`,
+    and the `train`, `validation` and `test` dialogs.
     """
     import pandas as pd
 
@@ -68,6 +69,8 @@ def run_experiment(
     if len(corpus) < 20:
         raise ValueError(f"A 7:2:1 split needs 20 dialogs or more; this corpus has {len(corpus)}.")
     train, validation, test = corpus.split(7, 2, 1, seed=seeds[0])
+    if not (train and validation and len(test) > 1):
+        raise ValueError("Too few units are kept together for a 7:2:1 split. Use smaller ones.")
     networks = {
         _NAMES.get(alpha, f"alpha {alpha}"): [BLSTM(alpha, seed, **options) for seed in seeds]
         for alpha in alphas
@@ -93,10 +96,22 @@ def run_experiment(
         for k, score in enumerate(test.scores)
     }
     means = pd.DataFrame({key: {n: e.mean() for n, e in by.items()} for key, by in errors.items()})
-    tests = {key: tukey_hsd({n: by[n] for n in networks}) for key, by in errors.items()}
+    tests = {
+        key: tukey_hsd({n: by[n] for n in networks}, units=test.units) for key, by in errors.items()
+    }
+    by_seed = {
+        (metric, score): {
+            (name, seed): METRICS[metric](guess[:, k], gold[:, k]).mean()
+            for name in networks
+            for seed, guess in zip(seeds, predictions[name], strict=True)
+        }
+        for metric in ("NMD", "RSNOD")
+        for k, score in enumerate(test.scores)
+    }
     return Experiment(
         means.rename_axis(columns=[corpus.name, "score"]),
         pd.concat(tests, names=["metric", "score"]).rename_axis(columns=corpus.name),
+        pd.DataFrame(by_seed).rename_axis(["model", "seed"]),
         {name: models[0] for name, models in runs.items()},
         {name: guesses[0] for name, guesses in predictions.items()},
         train,

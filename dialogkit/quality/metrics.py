@@ -78,7 +78,7 @@ METRICS: dict[str, Callable[[ArrayLike, ArrayLike], Any]] = {
 def shape_class(p: ArrayLike) -> Any:
     """The bits p[i] <= p[i+1] as a number, lowest bin first: Kato and Sakai's 16 classes of 5 bins.
 
-    p: shares or counts, with the bins on the last axis.
+    p: shares or counts, with the bins on the last axis. B bins give 2 ** (B - 1) classes.
 
     Returns one number for each distribution.
 

@@ -1,12 +1,17 @@
 """The contract that every quality model keeps: `fit`, `predict`, and their checks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from dialogkit.dialogs import Corpus, Dialog, as_dialogs
 from dialogkit.quality.ratings import distributions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Model:
@@ -18,6 +23,7 @@ class Model:
 
     scores: tuple[str, ...] = ()
     scale: tuple[float, ...] = ()
+    longest: int | None = None  # the most turns that a training dialog had
 
     def learn(self, train: Corpus, gold: np.ndarray, validation: Corpus | None) -> None:
         """Learn from `train`, whose distributions are `gold`: dialogs x scores x bins.
@@ -36,6 +42,7 @@ class Model:
         """
         gold = distributions(train)
         self.scores, self.scale = train.scores, train.scale or ()
+        self.longest = max(map(len, train))
         try:
             self.learn(train, gold, validation)
         except BaseException:  # also an interruption: half a fit is no fit
@@ -57,6 +64,23 @@ class Model:
         shape = len(dialogs), len(scores), len(self.scale)
         shares = checked_shares(self.estimate(dialogs), shape, self) if dialogs else np.zeros(shape)
         return shares[:, [self.scores.index(score) for score in scores]]
+
+    def trace(self, dialog: Dialog) -> pd.DataFrame:
+        """Returns the expected rating of `dialog` after each turn: role, text, and each score.
+
+        The model is shown no more of the latest turns than its longest training dialog had.
+        `display.ratings.trace` draws the table.
+        """
+        import pandas as pd
+
+        turns = as_dialogs([dialog])[0].turns
+        most = self.longest or len(turns)
+        so_far = [Dialog(str(n), turns[max(n - most, 0) : n]) for n in range(1, len(turns) + 1)]
+        said = pd.DataFrame(
+            [(t.role, t.text) for t in turns], columns=["role", "text"], dtype=object
+        )
+        expected = self.predict(so_far) @ self.scale
+        return pd.concat([said, pd.DataFrame(expected, columns=self.scores)], axis=1)
 
     def _check_fitted(self) -> None:
         if not self.scores:

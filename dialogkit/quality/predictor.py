@@ -1,8 +1,7 @@
-"""The recommended quality model: a linear read-out of pooled turn vectors."""
+"""The recommended quality model: ridge regression on the features in features.py."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import product
 from typing import TYPE_CHECKING, Self
 
@@ -11,7 +10,7 @@ import numpy as np
 from dialogkit import encoders
 from dialogkit._support import PathName, check_choice, check_count
 from dialogkit.dialogs import Corpus, Dialog, by_dialog
-from dialogkit.quality import storage
+from dialogkit.quality import features, storage
 from dialogkit.quality.metrics import nmd, rsnod
 from dialogkit.quality.model import Model
 from dialogkit.quality.regression import Ridge, fit_ordinal, ordinal, sharpened
@@ -21,11 +20,13 @@ if TYPE_CHECKING:
 
 LEAST_DIALOGS = 20  # it needs about 100 to be of use
 _MOST_DIALOGS = 30_000  # more would cost gigabytes and add little, so a sample is drawn
-_AT_ONCE = 500
+_TRIAL_DIALOGS, _AT_ONCE = 1_500, 500
+_WAVES = 8_000
 _PROBE = "Thank you, that solved my problem."  # its vector tells one encoder from another
 
-# What leave-one-out cross-validation chooses among, for each score.
-_EMPHASES = ((1, 0.4, 0.3), (0.6, 1, 0.3))  # on the whole dialog, its ending, and its shape
+# What leave-one-out cross-validation chooses among, for each score. An emphasis is on the whole
+# dialog, on its later turns, on its shape, and on the waves of its last exchange.
+_EMPHASES = ((1, 0.4, 0.3, 0), (0.6, 1, 0.3, 0), (0.2, 0.25, 0.1, 1))
 _PENALTIES = np.logspace(-1, 3.5, 19)
 _ORDINAL_SHARES = (0, 0.5, 1)
 _SHARPENINGS = tuple(product((1, 1.15, 1.3, 1.5, 1.75, 2), (0, 0.03, 0.06, 0.1, 0.15)))
@@ -35,15 +36,16 @@ class Predictor(Model):
     """Predicts a panel's votes from turn vectors, in seconds and without TensorFlow.
 
     Features: the mean vector of the customer's turns and of the others', the same weighted toward
-    the end, and a few counts. A ridge regression predicts each bin's share; an ordinal model maps
-    the predicted mean rating to shares. Cross-validation inside the training data picks the
-    penalty and the blend of the two, and `choices` records them.
+    the end, a few counts, and a kernel's view of the last exchange. A ridge regression predicts
+    each bin's share; an ordinal model maps the predicted mean rating to shares. Cross-validation
+    inside the training data, which never parts dialogs that are kept together, picks the features'
+    weights, the penalty and the blend of the two models. `choices` records them.
 
     encoder: as for `ConvED`.
     sharpen: predictions are plain probabilities, so `predict(...) @ scale` is the expected rating.
         True is for contests on NMD and RSNOD, which reward predictions as peaked as a small panel's
         votes. Cross-validation picks how much, and means are then biased toward the commonest vote.
-    seed: draws the sample when there are over 30,000 dialogs; nothing else is random.
+    seed: draws samples: of 1,500 dialogs to weigh the features, and of 30,000 to fit.
     """
 
     def __init__(
@@ -65,38 +67,51 @@ class Predictor(Model):
                 f"The Predictor needs {LEAST_DIALOGS} rated dialogs, and about 100 to be of use; "
                 f"this corpus has {len(train)}. Rate more, or use quality.TrainingMean()."
             )
+        self.encoder.check([turn.text for dialog in train for turn in dialog.turns])
+        if train.units.max() < 4:
+            raise ValueError("The dialogs are kept together in under five units. Use smaller ones.")
         scores = train.scores
         if len(train) > _MOST_DIALOGS:
             drawn = np.random.default_rng(self.seed).permutation(len(train))[:_MOST_DIALOGS]
             train, gold = train[drawn], gold[drawn]
-        features = self._features(list(train))
-        centre = features.mean(axis=0)
-        features -= centre
-        scalings = [_scaling(features, emphasis) for emphasis in _EMPHASES]
-        ridges = [Ridge(features * scaling) for scaling in scalings]
+        waves = _WAVES if len(train) <= _WAVES else _WAVES // 5  # the cost grows with the lesser
+        linear, exchanges = self._read(list(train))
+        spread = features.exchange_scaling(exchanges)
+        seen = np.hstack([linear, features.waves(exchanges * spread, waves)], dtype=np.float32)
+        seen -= (centre := seen.mean(axis=0))
+        scalings = [_scaling(seen, waves, emphasis) for emphasis in _EMPHASES]
+        targets, units = (gold - gold.mean(axis=0)).swapaxes(0, 1), train.units
 
-        self.choices, weights, links = {}, [], []
-        for score, shares in zip(scores, gold.swapaxes(0, 1), strict=True):
-            targets = shares - shares.mean(axis=0)
-            trials = (
-                (np.sum((guess - targets).cumsum(axis=1) ** 2), k, penalty, guess)
-                for k, ridge in enumerate(ridges)
-                for penalty, guess in zip(
-                    _PENALTIES, ridge.left_out(targets, _PENALTIES), strict=True
-                )
+        # Each score's emphasis is chosen on a part of the dialogs, and its penalty on all of them.
+        part = np.random.default_rng(self.seed).permutation(len(train))[:_TRIAL_DIALOGS]
+        tried, errors = seen[part] - seen[part].mean(axis=0), []
+        for scaling in scalings:
+            ridge = Ridge(tried[:, : len(scaling)] * scaling, units[part])
+            errors.append(
+                [_best_penalty(ridge, y[part] - y[part].mean(axis=0))[0] for y in targets]
             )
-            _, k, penalty, guess = min(trials, key=lambda trial: trial[0])
-            weights.append(scalings[k][:, None] * ridges[k].weights(targets, penalty))
-            links.append(fit_ordinal(guess @ self.scale, shares))
-            panels = np.mean([len(dialog.ratings[score]) > 1 for dialog in train]) > 0.5
-            choice = self._choose(guess, shares, links[-1], bool(panels and self.sharpen))
-            self.choices[score] = {"penalty": float(penalty), "ending": _EMPHASES[k][1], **choice}
+        best = np.argmin(errors, axis=0)
+
+        weights, links = np.zeros((len(scores), len(centre), len(self.scale))), {}
+        self.choices = {score: {} for score in scores}
+        for k in set(best):
+            scaling = scalings[k]
+            ridge = Ridge(seen[:, : len(scaling)] * scaling, units)
+            for s in np.flatnonzero(best == k):
+                _, penalty, guess = _best_penalty(ridge, targets[s])
+                weights[s, : len(scaling)] = scaling[:, None] * ridge.weights(targets[s], penalty)
+                links[s] = fit_ordinal(guess @ self.scale, gold[:, s])
+                panels = np.mean([len(dialog.ratings[scores[s]]) > 1 for dialog in train]) > 0.5
+                choice = self._choose(guess, gold[:, s], links[s], bool(panels and self.sharpen))
+                choice |= {"ending": _EMPHASES[k][1], "exchange": _EMPHASES[k][3]}
+                self.choices[scores[s]] = {"penalty": float(penalty), **choice}
         self._arrays = {
             "centre": centre,
-            "weights": np.array(weights),
-            "links": np.array(links),
+            "weights": weights,
+            "links": np.array([links[s] for s in range(len(scores))]),
             "means": gold.mean(axis=0),
             "probe": self.encoder.afresh([_PROBE])[0],
+            "spread": spread,
         }
 
     def _choose(
@@ -126,27 +141,31 @@ class Predictor(Model):
 
     def estimate(self, dialogs: list[Dialog]) -> np.ndarray:
         a = self._arrays
-        guesses = np.concatenate(
-            [(part - a["centre"]) @ a["weights"] for part in self._feature_parts(dialogs)], axis=1
-        )
+        self.encoder.check([turn.text for dialog in dialogs for turn in dialog.turns])
+        parts = (dialogs[start : start + _AT_ONCE] for start in range(0, len(dialogs), _AT_ONCE))
+        guesses = np.concatenate([self._centred(part) @ a["weights"] for part in parts], axis=1)
         per_score = zip(guesses, a["means"], a["links"], self.choices.values(), strict=True)
         return np.stack([self._shares(*arguments) for arguments in per_score], axis=1)
 
-    def _features(self, dialogs: list[Dialog]) -> np.ndarray:
-        return np.vstack(list(self._feature_parts(dialogs)))
-
-    def _feature_parts(self, dialogs: list[Dialog]) -> Iterator[np.ndarray]:
-        self.encoder.check([turn.text for dialog in dialogs for turn in dialog.turns])
+    def _read(self, dialogs: list[Dialog]) -> tuple[np.ndarray, np.ndarray]:
+        """Each dialog's linear features, and its last exchange."""
+        linear, exchanges = [], []
         for start in range(0, len(dialogs), _AT_ONCE):
             some = dialogs[start : start + _AT_ONCE]
             vectors = self.encoder([turn.text for dialog in some for turn in dialog])
-            parts = by_dialog(vectors, some)
-            yield np.array(
-                [
-                    np.concatenate([(_pooling(dialog) @ part).ravel(), _shape(dialog)])
-                    for dialog, part in zip(some, parts, strict=True)
-                ]
-            )
+            for dialog, own in zip(some, by_dialog(vectors, some), strict=True):
+                linear.append(
+                    np.r_[(features.pooling(dialog) @ own).ravel(), features.shape(dialog)]
+                )
+                exchanges.append(features.exchange(dialog, own))
+        return np.array(linear), np.array(exchanges, np.float32)
+
+    def _centred(self, dialogs: list[Dialog]) -> np.ndarray:
+        """The features as the weights take them. A model of format 1 has no waves."""
+        seen, exchanges = self._read(dialogs)
+        if waves := len(self._arrays["centre"]) - seen.shape[1]:
+            seen = np.hstack([seen, features.waves(exchanges * self._arrays["spread"], waves)])
+        return np.asarray(seen - self._arrays["centre"])
 
     def explain(self, dialog: Dialog) -> pd.DataFrame:
         """Returns how far each turn of `dialog` moves the expected rating from the training mean.
@@ -161,15 +180,20 @@ class Predictor(Model):
         slopes = self._arrays["weights"] @ self.scale  # scores x features
         vectors = self.encoder([turn.text for turn in dialog])
         moves, width = np.zeros((len(dialog), len(slopes))), vectors.shape[1]
-        for number, shares in enumerate(_pooling(dialog)):
+        for number, shares in enumerate(features.pooling(dialog)):
             part = slice(number * width, (number + 1) * width)
             # So a turn adds its share of that average, times its own distance along the slope.
             moves += shares[:, None] * (
                 (vectors - self._arrays["centre"][part]) @ slopes[:, part].T
             )
-        whole = slopes @ (self._features([dialog])[0] - self._arrays["centre"])
+        effects = slopes * self._centred([dialog])
+        shape, waves = np.split(effects[:, 4 * width :], [features.SHAPE], axis=1)
+        moves[-1:] += waves.sum(axis=1)  # they judge the last turn, given those before it
+        # A side that never speaks is part of the shape too.
+        silent = np.repeat(~features.pooling(dialog).any(axis=1), width)
+        rest = shape.sum(axis=1) + effects[:, : 4 * width] @ silent
         said = [(turn.role, turn.text) for turn in dialog] + [("", "(length and shape)")]
-        table = pd.DataFrame(np.vstack([moves, whole - moves.sum(axis=0)]), columns=self.scores)
+        table = pd.DataFrame(np.vstack([moves, rest]), columns=self.scores)
         return pd.concat([pd.DataFrame(said, columns=["role", "text"]), table], axis=1)
 
     def save(self, path: PathName) -> None:
@@ -195,35 +219,27 @@ class Predictor(Model):
         with storage.unless_damaged(path):
             model = cls(**header["options"] | {"encoder": encoder})
             model.scores, model.scale = tuple(header["scores"]), tuple(header["scale"])
+            model.longest = header.get("longest")
             model.choices, model._arrays = header["choices"], arrays
             model.predict([Dialog("trial", ())])  # a missing part shows now, and not later
         return model
 
 
-def _pooling(dialog: Dialog) -> np.ndarray:
-    """Four averages over turns: the customer's and the others', evenly and then toward the end."""
-    customer = np.array([turn.role == "customer" for turn in dialog], bool)
-    sides = np.array([customer, ~customer], float)
-    later = sides.sum(axis=1, keepdims=True) - sides.cumsum(axis=1)
-    weights = np.vstack([sides, sides * 0.5**later])
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True).clip(1))
+def _scaling(centred: np.ndarray, waves: int, emphasis: tuple[float, ...]) -> np.ndarray:
+    """Factors that give each group of features a total spread equal to its emphasis.
+
+    Waves with no emphasis get no factors, and so are left out.
+    """
+    variances = np.einsum("ij,ij->j", centred, centred) / len(centred)
+    pooled, shape, wavy = np.split(variances, [-waves - features.SHAPE, -waves])
+    spreads = [np.full(len(part), part.sum()) for part in pooled.reshape(2, -1)]
+    spreads += [shape.clip(0.01) * features.SHAPE, np.full(len(wavy), wavy.sum())]
+    factors = [e / np.sqrt(s + 1e-9) for e, s in zip(emphasis, spreads, strict=True) if e]
+    return np.concatenate(factors).astype(np.float32)
 
 
-_SHAPE_FEATURES = 6
-
-
-def _shape(dialog: Dialog) -> np.ndarray:
-    """Turns and characters a turn on each side, the last turn's size, and who spoke last."""
-    sizes = np.array([len(turn.text) for turn in dialog], float)
-    customer = np.array([turn.role == "customer" for turn in dialog], bool)
-    counts = np.array([customer.sum(), (~customer).sum()])
-    lengths = np.array([sizes[customer].sum(), sizes[~customer].sum()]) / counts.clip(1)
-    return np.r_[np.log1p([*counts, *lengths, sizes[-1:].sum()]), customer[-1:].sum()]
-
-
-def _scaling(features: np.ndarray, emphasis: tuple[float, ...]) -> np.ndarray:
-    """Factors that give each group of features a total spread equal to its emphasis."""
-    whole, ending = features[:, :-_SHAPE_FEATURES].var(axis=0).reshape(2, -1)
-    spreads = [np.full(len(part), part.sum()) for part in (whole, ending)]
-    spreads.append(features[:, -_SHAPE_FEATURES:].var(axis=0).clip(0.01) * _SHAPE_FEATURES)
-    return np.concatenate([e / np.sqrt(s + 1e-9) for e, s in zip(emphasis, spreads, strict=True)])
+def _best_penalty(ridge: Ridge, targets: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """The least error of the left-out predictions, its penalty, and those predictions."""
+    trials = zip(_PENALTIES, ridge.left_out(targets, _PENALTIES), strict=True)
+    marked = ((np.sum((guess - targets).cumsum(axis=1) ** 2), p, guess) for p, guess in trials)
+    return min(marked, key=lambda trial: trial[0])

@@ -6,31 +6,45 @@ import numpy as np
 
 
 class Ridge:
-    """Ridge regression of centred targets on centred features, for any penalty at little cost."""
+    """Ridge regression of centred targets on centred features, for any penalty at little cost.
 
-    def __init__(self, features: np.ndarray) -> None:
+    units: a number for each row. Rows that share one are left out together.
+    """
+
+    def __init__(self, features: np.ndarray, units: np.ndarray | None = None) -> None:
         wide = features.shape[1] >= len(features)
         values, vectors = np.linalg.eigh(features @ features.T if wide else features.T @ features)
-        keep = values > 1e-9 * max(values[-1], 1)
+        keep = values > 10 * np.finfo(features.dtype).eps * max(values[-1], 1)  # above rounding
         self.features, self.values, vectors = features, values[keep], vectors[:, keep]
         self.basis = vectors if wide else features @ (vectors / np.sqrt(self.values))
+        # The rows of each unit, with units of one size stacked so that they are solved at once.
+        units = np.arange(len(features)) if units is None else units
+        order, sizes = np.argsort(units, kind="stable"), np.bincount(units)[units]
+        self.units = [order[sizes[order] == size].reshape(-1, size) for size in np.unique(sizes)]
 
     def left_out(self, targets: np.ndarray, penalties: np.ndarray) -> Iterator[np.ndarray]:
-        """For each penalty, every row's prediction by a fit to all the other rows.
+        """For each penalty, every row's prediction by a fit to the rows outside its unit.
 
         Each is measured from the mean of those other rows. That mean runs against the row's own
         target, and a link fitted on predictions that include it would learn the artefact.
         """
-        projected, squares, n = self.basis.T @ targets, self.basis**2, len(targets)
+        projected, n = self.basis.T @ targets.astype(self.basis.dtype), len(targets)
         for penalty in penalties:
-            shrink = self.values / (self.values + penalty)
-            own = (squares @ shrink)[:, None] + 1 / n
-            fitted = self.basis @ (shrink[:, None] * projected)
-            yield (fitted - own * targets) / (1 - own) + targets / (n - 1)
+            shrink = (self.values / (self.values + penalty)).astype(self.basis.dtype)
+            errors = targets - self.basis @ (shrink[:, None] * projected)
+            for rows in self.units:
+                # `pull` is how much the unit's own targets drew its fitted values toward them.
+                # Undoing that gives the errors of a fit that never saw the unit.
+                own = self.basis[rows]
+                pull = (own * shrink) @ own.swapaxes(1, 2) + 1 / n
+                errors[rows] = np.linalg.solve(np.eye(rows.shape[1]) - pull, errors[rows])
+                errors[rows] -= targets[rows].sum(axis=1, keepdims=True) / (n - rows.shape[1])
+            yield targets - errors
 
     def weights(self, targets: np.ndarray, penalty: float) -> np.ndarray:
         """The fit to all rows: features x targets."""
-        dual = self.basis @ (self.basis.T @ targets / (self.values + penalty)[:, None])
+        projected = self.basis.T @ targets.astype(self.basis.dtype)
+        dual = self.basis @ (projected / (self.values + float(penalty))[:, None])
         return np.asarray(self.features.T @ dual)
 
 

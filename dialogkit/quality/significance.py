@@ -17,7 +17,13 @@ if TYPE_CHECKING:
 _NUMBERS_AT_ONCE = 2_000_000
 
 
-def tukey_hsd(errors: Mapping[str, ArrayLike], trials: int = 10_000, seed: int = 0) -> pd.DataFrame:
+def tukey_hsd(
+    errors: Mapping[str, ArrayLike],
+    trials: int = 10_000,
+    seed: int = 0,
+    *,
+    units: ArrayLike | None = None,
+) -> pd.DataFrame:
     """Compare every pair of models, given each model's error on each of the same dialogs.
 
     Each trial shuffles the models' errors within every dialog. A pair's `p` is the share of trials
@@ -26,6 +32,7 @@ def tukey_hsd(errors: Mapping[str, ArrayLike], trials: int = 10_000, seed: int =
 
     errors: under each model's name, its errors.
     trials, seed: for the shuffles.
+    units: a label for each dialog, as in `corpus.units`. Those with one label are shuffled as one.
 
     Returns a table with a row for each pair. `difference` is the first model's mean error minus the
     second's: positive if the second is better. `effect` is that over the root of the one-way
@@ -45,11 +52,18 @@ def tukey_hsd(errors: Mapping[str, ArrayLike], trials: int = 10_000, seed: int =
     if not np.isfinite(table).all():
         raise ValueError("The errors hold NaN or infinity. Leave those dialogs out for all models.")
 
-    random, at_once = np.random.default_rng(seed), max(_NUMBERS_AT_ONCE // table.size, 1)
+    if units is not None and np.shape(units) != (len(table),):
+        raise ValueError(f"units has the shape {np.shape(units)}. Give one for each dialog.")
+    totals = (
+        table
+        if units is None
+        else pd.DataFrame(table).groupby(np.asarray(units), dropna=False).sum().to_numpy()
+    )
+    random, at_once = np.random.default_rng(seed), max(_NUMBERS_AT_ONCE // totals.size, 1)
     ranges = np.empty(trials)
     for part in np.split(ranges, range(at_once, trials, at_once)):
-        shuffled = random.permuted(np.broadcast_to(table, (len(part), *table.shape)), axis=2)
-        part[:] = np.ptp(shuffled.mean(axis=1), axis=1)
+        shuffled = random.permuted(np.broadcast_to(totals, (len(part), *totals.shape)), axis=2)
+        part[:] = np.ptp(shuffled.sum(axis=1), axis=1) / len(table)
 
     means, residual = table.mean(axis=0), np.sqrt(table.var(axis=0, ddof=1).mean())
     rows = []

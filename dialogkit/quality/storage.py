@@ -12,14 +12,14 @@ import numpy as np
 from dialogkit._support import PathName, write_whole
 from dialogkit.quality.model import Model
 
-VERSION = 1  # raise it with any change of meaning, and keep reading the earlier ones
+VERSION = 2  # raise it with any change of meaning, and keep reading the earlier ones
 Arrays = dict[str, np.ndarray]
 
 
 def write(path: PathName, kind: str, model: Model, header: dict[str, Any], arrays: Arrays) -> None:
     """Save a model of that kind."""
     header = header | {"format": VERSION, "model": kind}
-    header |= {"scores": model.scores, "scale": model.scale}
+    header |= {"scores": model.scores, "scale": model.scale, "longest": model.longest}
     text = json.dumps(header, default=lambda number: number.item())
     contents: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
     np.savez(file := io.BytesIO(), **contents)
