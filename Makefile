@@ -1,20 +1,22 @@
-# Needs only Python 3.11 or later, pip and make. Everything installs into .venv.
+# Needs only Python 3.11 to 3.14, pip and make. Everything installs into .venv.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
-READY := $(VENV)/installed
+LAB := $(VENV)/has-lab
+READY := $(VENV)/has-dev
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install lab test lint outputs wheel binder
+.PHONY: install lab test lint outputs wheel binder platforms
 
-install: $(READY)
+install: $(LAB)
 
-$(READY): pyproject.toml constraints.txt
+$(VENV)/has-%: pyproject.toml constraints.txt
+	@$(PYTHON) tools/check_python.py
 	$(PYTHON) -m venv "$(VENV)"
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	"$(BIN)/python" -m pip install --quiet --prefer-binary --constraint constraints.txt --editable ".[$*]"
 	touch "$@"
 
-lab: $(READY)
+lab: $(LAB)
 	"$(BIN)/jupyter" lab notebooks --LabApp.default_url=/lab/tree/00_start_here.ipynb $(ARGS)
 
 test: $(READY)
@@ -29,6 +31,10 @@ lint: $(READY)
 wheel: $(READY)
 	"$(BIN)/python" tools/try_install.py $(FROM)
 
+# Ask pip whether the lab would install on Windows, Macs and Linux, under each Python.
+platforms: $(READY)
+	"$(BIN)/python" tools/try_platforms.py
+
 # Build Binder's environment with micromamba, and run every notebook as Binder would.
 binder:
 	bash tools/rehearse.sh $(ENVIRONMENT)
@@ -41,3 +47,4 @@ outputs: $(READY)
 		"$(BIN)/jupyter" nbconvert --execute --inplace \
 		--ExecutePreprocessor.store_widget_state=False \
 		--ExecutePreprocessor.record_timing=False --coalesce-streams $(NOTEBOOKS)
+	"$(BIN)/python" tools/still.py $(NOTEBOOKS)

@@ -8,5 +8,6 @@ dependencies:
   - python=3.12
   - pip
   - pip:
+      - --prefer-binary
       - --constraint constraints.txt
-      - --editable .[dev]
+      - --editable .[lab]

@@ -13,7 +13,6 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.4
   - jupyterlab>=4
-  - keras>=3.10
   - matplotlib-base>=3.9
   - numba>=0.60
   - numpy>=2
@@ -28,15 +27,13 @@ dependencies:
   - safetensors
   - scikit-learn>=1.5
   - scipy>=1.13
-  - setuptools<81
   - tensorflow-cpu>=2.19
-  - tensorflow-hub>=0.16
   - threadpoolctl>=3
   - tokenizers>=0.21,<1
   - tqdm>=4.66
   - webencodings
   - pip:
       - kmedoids>=0.5
+      - mail-parser-reply>=1.30
       - py3langid>=0.3
       - pysubs2>=1.7
-      - quotequail>=0.4

@@ -2,12 +2,14 @@
 
 import importlib
 import os
+import sys
 import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain, count
 from numbers import Integral
 from pathlib import Path
+from platform import machine
 from types import ModuleType
 from typing import Any
 from uuid import uuid4
@@ -69,10 +71,20 @@ def unused(path: PathName) -> Path:
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:
     """A progress bar that shows only once the work has taken two seconds."""
-    from tqdm.auto import tqdm
+    from tqdm import tqdm  # as text, since a widget would leave an error in a saved notebook
 
-    silent = bool(os.environ.get("TQDM_DISABLE"))  # tqdm's own switch, which its widget ignores
+    silent = bool(os.environ.get("TQDM_DISABLE"))
     return tqdm(items, desc=label, total=total, delay=2, leave=False, disable=silent)
+
+
+def how_to_get(module: str, extra: str) -> str:
+    """The remedy for a missing dependency. The markers in pyproject.toml say where it has none."""
+    package = module.split(".")[0]
+    if package in ("tensorflow", "keras") and (sys.platform, machine()) == ("darwin", "x86_64"):
+        return "TensorFlow has no recent build for Intel Macs. Use Binder or another machine."
+    if package in ("tensorflow", "keras", "gensim") and sys.version_info >= (3, 14):
+        return "It has no build for this Python. Install dialogkit under Python 3.11 to 3.13."
+    return f'In the dialogkit folder, run: pip install ".[{extra}]"'
 
 
 def require(module: str, extra: str) -> ModuleType:
@@ -82,7 +94,7 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"This needs {error.name or module}, which is not installed. "
-            f'In the dialogkit folder, run: pip install ".[{extra}]"',
+            + how_to_get(module, extra),
             name=error.name,
         ) from error
 

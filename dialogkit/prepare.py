@@ -3,14 +3,21 @@
 import argparse
 from collections.abc import Iterable
 
-from dialogkit import ConvED, datasets, quality
+from dialogkit import ConvED, datasets, encoders, quality
 
-SHAREABLE = ("practice", "sgd-events", "sgd-mixed")  # their terms allow passing them on
+SHAREABLE = (
+    "practice",
+    "sgd-events",
+    "sgd-mixed",
+    "dbdc3",
+    "tau-airline",
+)  # their terms allow passing them on
 
 
 def prepare(names: Iterable[str]) -> None:
     """Download the models, compile the kernel, and fetch and encode each corpus that can be had."""
     quality.WordVectors()
+    encoders.get("fast")(["Hello"])
     measure = ConvED()
     a, b = datasets.load("practice")[:2]
     measure.pairwise([a, b])

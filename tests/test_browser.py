@@ -110,7 +110,7 @@ def test_a_vote_reaches_the_disk_and_survives_its_loss(widget, lab, tmp_path):
     shown.get_by_label("Your name").press("Enter")
     expect(shown).to_contain_text("0 of 10 judged")
     left = shown.locator("table", has_text="Left candidate").inner_text()
-    shown.get_by_role("button", name="Left is closer").click()
+    shown.get_by_role("button", name="Left is closer").dblclick()
     expect(shown).to_contain_text("1 of 10 judged")
     (vote,) = read_votes(lab[0] / "votes").rows
     assert vote.rater == "Zoë" and datasets.load("practice")[vote.chosen].turns[1].text in left

@@ -24,7 +24,9 @@ def test_the_stepper_follows_words_and_buttons():
     find(stepper, "Next cell").click()
     assert "pair s with t: 0 + 2" in stepper.children[-1].value
     find(stepper, "cells filled").value = 25
-    assert "distance is 6" in stepper.children[-1].value
+    assert all(part in stepper.children[-1].value for part in ("Cell 25: min(", "distance is 6"))
+    find(stepper, "a").value = "swine"
+    assert "Press Next cell" in stepper.children[-1].value
     find(stepper, "b").value = ""
     assert "distance is 5" in stepper.children[-1].value
 

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import subprocess
 import sys
@@ -128,7 +129,7 @@ def test_terse_english_is_english(practice):
     assert not any(encoders.language.other_language([t.text for t in d]) for d in practice)
 
 
-def test_use_loads_a_saved_model_through_tensorflow_hub(server, cold, monkeypatch, tmp_path):
+def test_use_downloads_and_loads_a_saved_model(server, cold, monkeypatch, tmp_path):
     tf = require_tensorflow("tensorflow")
 
     class Lengths(tf.Module):
@@ -141,8 +142,16 @@ def test_use_loads_a_saved_model_through_tensorflow_hub(server, cold, monkeypatc
     with tarfile.open(server[0] / "use", "w:gz") as archive:
         archive.add(tmp_path / "model", ".")
     monkeypatch.setenv("DIALOGKIT_USE", server[1] + "use")
-    monkeypatch.setenv("TFHUB_CACHE_DIR", str(tmp_path / "hub"))
     np.testing.assert_allclose(encoders.get("use")(["abc"]), [[0.6, 0.8]])
+
+
+def test_a_failed_download_of_the_encoder_names_its_remedies(server, cold, tmp_path):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    env |= {"HF_ENDPOINT": server[1].rstrip("/"), "HF_HOME": str(tmp_path / "empty")}
+    code = "import dialogkit as dk; dk.encoders.get()(['hello'])"
+    run = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    last = run.stderr.rpartition("OSError: ")[2]
+    assert last.startswith("Cannot download tokenizer.json") and 'encoder="ngrams"' in last
 
 
 def test_a_missing_extra_names_its_command():

@@ -1,10 +1,14 @@
+# ruff: noqa: E501
 import ast
 import importlib.util
+import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from dialogkit.display import check
+from dialogkit._support import bundled
+from dialogkit.display import check, claim
 
 spec = importlib.util.spec_from_file_location(
     "tool", Path(__file__).parents[1] / "tools/exercises.py"
@@ -17,13 +21,6 @@ def code(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def run(source, names):
-    """Run a cell, and return the value of its last line."""
-    *body, last = ast.parse(source).body
-    exec(compile(ast.Module(body, []), "cell", "exec"), names)
-    return eval(ast.unparse(last), names)
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_the_notebook_ends_with_the_exercises_of_its_solutions(name):
     expected = [cell.source for cell in tool.derived(name)]
@@ -31,33 +28,80 @@ def test_the_notebook_ends_with_the_exercises_of_its_solutions(name):
     assert [cell.source for cell in cells[-len(expected) :]] == expected, "run: make outputs"
     assert sum(source.startswith("### ") for source in expected) >= 3
     assert not any("SOLUTION" in source for source in expected)
+    assert expected[-1] == "# Your experiment here."
+
+
+@cache
+def solution(exercise):
+    """The names after a notebook's first cell, and the source of the exercise's solution."""
+    name, names = NAMES[int(exercise[0]) - 1], {}
+    exec(code(tool.load(tool.NOTEBOOKS / name))[0].source, names)
+    cells = [cell.source for cell in code(tool.load(tool.NOTEBOOKS / "solutions" / name))]
+    return names, cells[cells.index(f'show.check("{exercise}", globals())') - 1]
+
+
+def checked(exercise, source):
+    exec(source, names := dict(solution(exercise)[0]))
+    return check(exercise, names)
+
+
+# Plausible slips: what to replace in the solution, with what, and a word of the message.
+SLIPS = {
+    "1.1": [("3", "4", "keep four"), ("3", "9", "too few gaps"), ("3", "'3'", "a string")],
+    "1.2": [(" // 2", "", "twice"), ("(len(a) + len(b) - dk.edit_distance(a, b)) // 2", "len(set(a) & set(b))", "same order"), ("(len(a) + len(b) - dk.edit_distance(a, b)) // 2", "max(len(a), len(b)) - dk.edit_distance(a, b) // 2", "should be")],
+    "2.1": [("2 / alpha", "1 / alpha", "two gaps"), ("1 - 2", "2", "cosine distance"), ("1 - 2 / alpha", "max(1 - 2 / alpha, 0)", "should be")],
+    "2.2": [("ConvED()", "ConvED(normalize=None)", "only short"), ("ConvED()", "AvgSemDist()", "mean vectors"), (" if other != dialog", "", "0 from itself"), ("].id", "]", "a Dialog"), ("argmin", "argmax", "should be")],
+    "3.1": [("3 / 5", "3", "Now divide"), ("3 / 5", "3 / 9", "not by both"), ("3 / 5", "3 / 4", "longer")],
+    "3.2": [("k=1", "k=0", "diagonal"), ("0, 1", ":", "shape (2, 2)"), ("StructED()", "StructED('sum')", "should be")],
+    "4.1": [(">= 4", "== 4", "at least four"), (">= 4", ">= 3", "asks for four"), (">= 4", ">= 0.8 * sum(v > 0 for v in votes)", "undecided"), ("(1, 2)", "(1,)", "should be")],
+    "4.2": [("np.ceil", "np.floor", "Round up"), ("np.ceil", "round", "Round up"), ("1.96**2", "1.96", "squared")],
+    "5.1": [("0.5", "2", "Now divide"), ("0.5", "0.4", "four borders"), ("0.5", "0", "must still move")],
+    "5.2": [("log2", "log", "base 2"), ("np.mean", "np.sum", "not their sum"), ("[x > 0]", "", "empty bins")],
+    "6.1": [("[2.5, 1]", "[5, 2]", "mean"), ("[2.5, 1]", "[1, 2.5]", "comes first"), ("[2.5, 1]", "2.5", "a number")],
+    "6.2": [(">= patience", "> patience", "exactly"), ("return best", "return now", "where it stops"), ("error < errors", "error <= errors", "not to beat")],
+    "7.1": [(" / 2 / 4", " / 4", "alone"), (" / 2 / 4", " / 2", "Now divide"), ("(2 + 0)", "0", "coverage alone")],
+    "7.2": [("[^.?!]", "[^.]", "? or !"), (r"\d+", r"\d", "one 0"), ("(?<=[^.?!] )", "", "first word"), ("import re", "", "NameError")],
+    "8.1": [('"*": "customer"', '"Maren": "customer", "Yusuf": "customer", "Wen": "Wen", "Ola": "Ola"', "everyone else"), ('"Dana": "agent", "*": "customer"', '"Dana": "customer", "*": "agent"', "Dana is"), ("read(table", "read(export", "should be")],
+    "8.2": [("np.mean", "np.median", "not the median"), ("nearest(dialog,", "nearest(dk.Dialog('q', dialog.turns),", "own rating"), ("dk.ConvED()", "dk.AvgSemDist()", "should be")],
+    "9.1": [("step in path", "path.count(step)", "counts once"), (" / len(paths)", "", "Now divide"), ("/ len(paths)", "/ sum(map(len, paths))", "should be")],
+    "9.2": [(" if step != -1", "", "Pass over"), (" and step != steps[i - 1]", "", "in between"), ("steps[:i]", "steps[i - 2 : i]", "any length")],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("exercise", SLIPS)
+def test_the_solution_passes_and_a_blank_or_no_answer_does_not(exercise):
+    source = solution(exercise)[1]
+    assert checked(exercise, source).passed
+    for unsolved in tool.blanked(source), "":
+        assert checked(exercise, unsolved).message.startswith("Not solved yet")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(("exercise", "slip"), [(e, slip) for e in SLIPS for slip in SLIPS[e]])
+def test_a_slip_fails_with_its_own_hint(exercise, slip):
+    right, wrong, word = slip
+    verdict = checked(exercise, solution(exercise)[1].replace(right, wrong))
+    assert not verdict.passed and word in verdict.message and len(verdict.message) < 300
+    assert "diagonal" not in verdict.message or word == "diagonal"
+
+
+def test_every_closed_exercise_has_three_slips():
+    keys = tomllib.loads(bundled("exercises.toml").read_text("utf-8"))
+    assert set(keys) == set(SLIPS) and min(map(len, SLIPS.values())) >= 3
+
+
+def test_a_false_claim_fails_the_tests_but_only_tells_a_student(monkeypatch, capsys):
+    with pytest.raises(KeyError), claim():
+        {}["ngrams"]
+    monkeypatch.delenv("DIALOGKIT_STRICT")
+    with claim():
+        {}["ngrams"]
+    assert "original settings" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_each_solution_passes_and_each_blank_does_not(name):
-    first = {}
-    exec(code(tool.load(tool.NOTEBOOKS / name))[0].source, first)
-    cells = [
-        c.source
-        for c in code(tool.load(tool.NOTEBOOKS / "solutions" / name))
-        if tool.is_exercise(c)
-    ]
-    assert len(cells) >= 4
-    for answer, checker in zip(cells[::2], cells[1::2], strict=True):
-        for source, solved in (answer, True), (tool.blanked(answer), False):
-            exec(source, names := dict(first))
-            verdict = run(checker, names)
-            assert verdict.passed == solved and (solved or "Not solved yet" in verdict.message)
-
-
-@pytest.mark.parametrize(
-    ("verdict", "message"),
-    [
-        (check(4, 3, hint="Recount."), "4 is too high. Recount."),
-        (check("3", 3), "'3' is not it."),
-        (check([3, 3], 3), "[3, 3] is not it."),
-        (check(int, [1], on=[("x",)]), "int('x') raised ValueError"),
-    ],
-)
-def test_a_wrong_answer_is_explained(verdict, message):
-    assert not verdict.passed and message in verdict.message
+def test_no_assert_can_stop_a_student(name):
+    for cell in code(tool.load(tool.NOTEBOOKS / name)):
+        nodes = list(ast.walk(ast.parse(cell.source)))
+        claimed = {n for block in nodes if isinstance(block, ast.With) for n in ast.walk(block)}
+        assert all(node in claimed for node in nodes if isinstance(node, ast.Assert)), cell.source

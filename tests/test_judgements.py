@@ -2,6 +2,7 @@ import csv
 import shutil
 from base64 import b64decode
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ from scipy.stats import binomtest
 
 import dialogkit as dk
 from dialogkit import judgements
+from dialogkit.display import voting
 from dialogkit.display.voting import rating_widget
 from dialogkit.judgements import Ballot, Votes, read_votes
+from dialogkit.judgements.votefiles import write_votes
 from dialogkit.judgements.votes import Vote
 from dialogkit.readers.export import guarded, unguarded
 
@@ -68,10 +71,10 @@ def test_a_ballot_shuffles_sides_resumes_and_undoes(tmp_path):
 
 def test_other_votes_in_the_file_are_kept_and_a_name_is_no_path(tmp_path):
     cast(tmp_path, "../a/b", 3)
-    other = Ballot(TRIPLETS[10:], CORPUS, "a b", tmp_path)
+    other = Ballot(TRIPLETS[10:], CORPUS, "../A/B", tmp_path)
     other.undo()
     other.vote(other.current(), None)
-    assert [path.name for path in tmp_path.iterdir()] == ["a-b.csv"]
+    assert [path.name[:4] for path in tmp_path.iterdir()] == ["a-b-"]
     assert len(read_votes(tmp_path)) == 4
 
 
@@ -204,7 +207,8 @@ def test_the_supplied_votes_say_what_they_are(practice, kind):
     assert "simulated" in votes.name and [v[:5] for v in again.rows] == [v[:5] for v in votes.rows]
 
 
-def test_the_widget_votes_downloads_and_restores(tmp_path):
+def test_the_widget_votes_downloads_and_restores(tmp_path, monkeypatch):
+    monkeypatch.setattr(voting, "monotonic", count().__next__)  # a second between any two looks
     widget = rating_widget(TRIPLETS, CORPUS, folder=tmp_path / "a")
     assert find(widget, "Left is closer").disabled
     find(widget, "Your name").value = "Ana"
@@ -218,4 +222,48 @@ def test_the_widget_votes_downloads_and_restores(tmp_path):
         fresh = rating_widget(TRIPLETS, CORPUS, name, tmp_path / "b")
         send(find(fresh, "Upload votes"), "ana.csv", content)
         assert status in fresh.children[2].value
-    assert fresh.children[-1].value == widget.children[-1].value
+    assert fresh.children[-2].value == widget.children[-2].value
+
+
+def test_a_double_click_is_one_vote(tmp_path, monkeypatch):
+    monkeypatch.setattr(voting, "monotonic", lambda: 0)
+    widget = rating_widget(TRIPLETS, CORPUS, "Ana", tmp_path)
+    for _ in range(2):
+        find(widget, "Left is closer").click()
+    assert len(read_votes(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("shared", [3, 25])
+def test_a_keen_raters_lone_votes_are_no_verdicts(shared):
+    panels = (panel(*[1] * (5 if n < shared else 1), anchor=str(n)) for n in range(60))
+    assert len(Votes.merged(vote for votes in panels for vote in votes).verdicts()) == shared
+
+
+@pytest.mark.parametrize("names", [("Anna-Lena", "Anna Lena"), ("रीना", "रानी")])
+def test_similar_names_get_their_own_files_and_a_shared_one_resumes(tmp_path, names):
+    first, second = (cast(tmp_path / "new", name, n) for n, name in enumerate(names, 1))
+    assert first.path != second.path and len(read_votes(first.path)) == 1
+    shared = tmp_path / f"{first.path.stem[:-7]}.csv"  # as release 0.1.0 named it
+    write_votes(read_votes(tmp_path / "new"), shared)
+    assert [len(Ballot(TRIPLETS, CORPUS, name, tmp_path).cast()) for name in names] == [1, 2]
+
+
+@pytest.mark.parametrize("kind", ["csv", "ods", "xls", "xlsx"])
+def test_a_vote_file_that_libreoffice_saved(kind, tmp_path):
+    folder = Path(__file__).parent / "data/libreoffice"
+    (tmp_path / "group 1").mkdir()
+    shutil.copy(folder / f"saved.{kind}", tmp_path / "group 1")
+    found, original = (read_votes(path).rows for path in (tmp_path, folder / "original.csv"))
+    assert [vote[:6] for vote in found] == [vote[:6] for vote in original]
+    assert {name for vote in found for name in vote[:3]} == set(AWKWARD)
+
+
+def test_no_hand_in_is_skipped_in_silence(tmp_path):
+    text = cast(tmp_path, "Zoë", 2).path.read_text("utf-8-sig")
+    (tmp_path / "bo.pdf").touch()
+    assert read_votes(tmp_path).notes == {"bo.pdf, not read": 1}
+    for name, remedy in ("cy.numbers", "save it as CSV"), ("old.csv", "CSV UTF-8"):
+        (tmp_path / name).write_text(text, "cp1252")
+        with pytest.raises(dk.ReadError, match=f"{name}.*{remedy}"):
+            read_votes(tmp_path)
+        (tmp_path / name).unlink()

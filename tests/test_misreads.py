@@ -220,3 +220,16 @@ def test_groups_ignore_case_and_spaces_and_count_blanks():
     )
     assert {name: len(part) for name, part in groups.items()} == {"web": 3, "app": 1}
     assert list(groups["web"].notes.values()) == [2]
+
+
+@pytest.mark.parametrize(
+    ("body", "own"),
+    [
+        ("Yes\n\n-----Original Message-----\nFrom: a@x.example\nSent: Monday\nTo: b\n\nOld", "Yes"),
+        ("Hi\n\nOn 2 Mar 2026, Al <a@x.example> wrote:\n> Red?\nYes\n> Big?\nNo", "Hi\nYes\nNo"),
+        ("Ja\n\nAm 2.3.2026 um 10:00 schrieb Al <a@x.example>:\n> Alt", "Ja"),
+        ("Yes\n\nKind regards,\nAl Bo\nShop Ltd", "Yes"),
+    ],
+)
+def test_an_email_keeps_only_its_own_words(read, body, own):
+    assert said(read([{"role": "user", "body": body}], "t.json")) == [[("customer", own)]]

@@ -25,12 +25,15 @@ def test_binder_lists_what_pyproject_does():
     python, pip, *packages, from_pip = conda("binder/environment.yml")
     packages += from_pip["pip"]
     assert re.fullmatch(r"python=3\.\d+", python) and [python, pip] == conda("environment.yml")[:2]
-    assert sorted(re.sub("-(base|cpu)", "", package) for package in packages) == sorted(LAB)
+    wanted = {line.split(";")[0] for line in LAB}
+    assert {re.sub("-(base|cpu)", "", x) for x in packages} == {
+        x.replace("-cpu", "") for x in wanted
+    }
 
 
 def test_every_dependency_has_a_tested_version_in_its_range():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
-    pins = (line.split("==") for line in lines if not line.startswith("#"))
+    pins = (line.split(";")[0].split("==") for line in lines if not line.startswith("#"))
     tested = {canonicalize_name(name): version for name, version in pins}
     for needed in map(Requirement, LAB + PROJECT["optional-dependencies"]["dev"][1:]):
         assert tested[canonicalize_name(needed.name)] in needed.specifier

@@ -209,9 +209,7 @@ def test_dialogs_that_are_kept_together_cannot_give_each_other_away():
     together = loose.keep_together("customer")
     parts = [{d.meta["customer"] for d in part} for part in together[::-1].split(7, 2, 1)]
     assert list(map(len, parts)) == [42, 12, 6] and len(set().union(*parts)) == 60
-    fooled, honest = (
-        quality.Predictor(encoder=toy).fit(c).choices["A"] for c in (loose, together)
-    )
+    fooled, honest = (quality.Predictor(encoder=toy).fit(c).choices["A"] for c in (loose, together))
     assert fooled["penalty"] < 1 < honest["penalty"]
 
 

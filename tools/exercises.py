@@ -38,17 +38,15 @@ def derived(name: str) -> list[Any]:
         f"first code cell needs to have run. [Worked solutions](solutions/{name})."
     )
     found = [("markdown", heading)]
-    solutions = load(NOTEBOOKS / "solutions" / name).cells
-    found += [(cell.cell_type, blanked(cell.source)) for cell in solutions if is_exercise(cell)]
+    for cell in filter(is_exercise, load(NOTEBOOKS / "solutions" / name).cells):
+        found.append((cell.cell_type, blanked(cell.source)))
+        if re.match(r"### \d+\. Open", cell.source):
+            found.append(("code", "# Your experiment here."))
     make = {"markdown": nbformat.v4.new_markdown_cell, "code": nbformat.v4.new_code_cell}
-    cells = []
-    for number, (kind, source) in enumerate(found):
-        metadata: dict[str, Any] = {"tags": ["exercise"]}
-        if "display.check(" in source:
-            source = f"# Run this check. It is folded, since it holds the answer.\n{source}"
-            metadata["jupyter"] = {"source_hidden": True}
-        cells.append(make[kind](source, id=f"exercise-{number}", metadata=metadata))
-    return cells
+    return [
+        make[kind](source, id=f"exercise-{number}", metadata={"tags": ["exercise"]})
+        for number, (kind, source) in enumerate(found)
+    ]
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from dialogkit.display import (
     voting,
     widgets,
 )
-from dialogkit.display.checks import check, claim
+from dialogkit.display.checks import check, claim, installed
 from dialogkit.display.html import banner
 from dialogkit.display.report import write_report
 from dialogkit.display.style import use_style
@@ -24,6 +24,7 @@ __all__ = [
     "findings",
     "flowchart",
     "html",
+    "installed",
     "plots",
     "ratings",
     "style",

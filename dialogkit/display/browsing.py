@@ -36,7 +36,7 @@ def upload_widget(folder: PathName = "uploads") -> Any:
             status.value = html.notice(f"{saved}But as it stands: {error}", RED)
 
     button = widgets.uploader("Upload dialogs", receive)
-    return w.VBox([w.HTML(html.notice(PRIVACY, ORANGE)), widgets.row(button), status])
+    return widgets.panel(w.HTML(html.notice(PRIVACY, ORANGE)), button, status)
 
 
 def neighbour_browser(corpus: Corpus, measure: MeasureLike | None = None) -> Any:
@@ -60,4 +60,4 @@ def neighbour_browser(corpus: Corpus, measure: MeasureLike | None = None) -> Any
         heading = html.notice(f"Neighbour {place} of {name} is {other}, at {distance:.2f}.")
         return heading + html.alignment(align(corpus[name], corpus[other]), totals=False)
 
-    return w.VBox([widgets.row(picker, rank), widgets.live(draw, picker, rank)])
+    return widgets.panel(widgets.row(picker, rank), widgets.live(draw, picker, rank))

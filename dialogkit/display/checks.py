@@ -1,7 +1,9 @@
-"""The check under an exercise. It says what is wrong, and never raises."""
+"""What a notebook says about a reader's work: an exercise's check, a claim, a missing library."""
 
+import importlib.util
 import os
-from collections.abc import Iterator, Sequence
+import tomllib
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
@@ -9,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from dialogkit._support import bundled, check_choice, how_to_get
 from dialogkit.display import html
-from dialogkit.display.style import GREEN, GREY, RED
+from dialogkit.display.style import GREEN, GREY, RED, label
 
-_UNSOLVED = "Not solved yet: replace the ... above with your answer, and run both cells."
+_UNSOLVED = "Not solved yet: replace the ... above with your answer, and run that cell first."
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,49 +33,82 @@ class Verdict:
         return html.notice(self.message, colour)
 
 
-def check(
-    answer: Any, expected: Any, *, on: Sequence[tuple[Any, ...]] = (), hint: str = ""
-) -> Verdict:
-    """Compare a value with the expected one; or a function's results `on` some arguments.
+def check(exercise: str, names: Mapping[str, Any]) -> Verdict:
+    """Try the cases of data/exercises.toml on the answer among a notebook's `names`.
 
-    >>> check(len, [2, 0], on=[("ab",), ("a",)], hint="Count again.")
-    len('a') gave 1, and should give 0. Count again.
+    >>> check("3.1", {"struct_ed": 3})
+    struct_ed is 3, which is too high. That is the cost. Now divide.
     """
-    if not on:
-        if answer is ...:
-            return Verdict(False, _UNSOLVED)
-        if _same(answer, expected):
-            return Verdict(True, "Right.")
-        numbers = isinstance(answer, Real) and isinstance(expected, Real)
-        how = ("too high" if answer > expected else "too low") if numbers else "not it"
-        return Verdict(False, f"{_shown(answer)} is {how}. {hint}".strip())
-    for number, (arguments, wanted) in enumerate(zip(on, expected, strict=True)):
-        call = f"{getattr(answer, '__name__', 'It')}({', '.join(map(_shown, arguments))})"
+    import pandas as pd
+
+    import dialogkit as dk
+
+    keys = tomllib.loads(bundled("exercises.toml").read_text("utf-8"))
+    check_choice("exercise", exercise, keys)
+    name, cases = keys[exercise]["name"], keys[exercise]["cases"]
+    if (answer := names.get(name, ...)) is ...:
+        return Verdict(False, _UNSOLVED)
+    scope = {"dk": dk, "np": np, "pd": pd, "practice": dk.datasets.load("practice")}
+    scope |= eval(keys[exercise].get("setup", "{}"), scope)
+    results: list[Any] = []
+
+    def watched(*arguments: Any) -> Any:
+        results.append(answer(*arguments))
+        return results[-1]
+
+    scope[name] = watched if callable(answer) else answer
+    for case in cases:
         try:
-            got = answer(*arguments)
+            got, failure = eval(case["call"], scope), None
         except Exception as error:
-            return Verdict(False, f"{call} raised {type(error).__name__}: {error}. {hint}".strip())
-        if got is None and not number:
-            return Verdict(False, f"{_UNSOLVED} If you have, check that your function returns.")
-        if not _same(got, wanted):
-            problem = f"{call} gave {_shown(got)}, and should give {_shown(wanted)}."
-            return Verdict(False, f"{problem} {hint}".strip())
-    return Verdict(True, f"Right in all {len(on)} cases.")
+            got, failure = None, error
+        if results and all(result is None for result in results):
+            return Verdict(False, f"{_UNSOLVED} If you have, check that {name} returns something.")
+        if failure:
+            cause = label(f"{type(failure).__name__}: {failure}", 300)
+            return Verdict(False, f"{case['call']} raised {cause}")
+        if not _same(got, wanted := eval(case["gives"], scope)):
+            hints = (h for wrong, h in case.get("if", {}).items() if _same(got, eval(wrong, scope)))
+            return Verdict(
+                False, f"{_problem(case['call'], got, wanted)} {next(hints, '')}".strip()
+            )
+    return Verdict(True, "Right.")
+
+
+def _problem(call: str, got: Any, wanted: Any) -> str:
+    if _kind(got) != _kind(wanted):
+        return f"{call} is {_kind(got)}, and should be {_kind(wanted)}."
+    if not call.isidentifier():
+        return f"{call} is {_shown(got)}, and should be {_shown(wanted)}."
+    # A warm-up's answer is not given away.
+    how = "not it" if not isinstance(got, Real) else "too high" if got > wanted else "too low"
+    return f"{call} is {_shown(got)}, which is {how}."
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.ndim != 1:
+        return f"an array of shape {value.shape}" if value.ndim else "a number"
+    kinds: dict[Any, str] = {Real: "a number", str: "a string", list | tuple | np.ndarray: "a list"}
+    other = "None (is a return missing?)" if value is None else f"a {type(value).__name__}"
+    return next((name for kind, name in kinds.items() if isinstance(value, kind)), other)
 
 
 def _same(got: Any, wanted: Any) -> bool:
-    try:
-        if np.asarray(wanted).dtype.kind in "iuf":
-            return np.shape(got) == np.shape(wanted) and np.allclose(got, wanted, 0, 1e-3)
-        return bool(got == wanted)
-    except (TypeError, ValueError):
+    if _kind(got) != _kind(wanted):
         return False
+    if _kind(wanted) == "a list":
+        return len(got) == len(wanted) and all(map(_same, got, wanted))
+    if _kind(wanted) == "a number":
+        return bool(np.isclose(float(got), wanted, 0, 2e-3, equal_nan=True))
+    return bool(got == wanted)
 
 
 def _shown(value: Any) -> str:
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    written = f"{value:.4g}" if isinstance(value, float) else " ".join(repr(value).split())
-    return written if len(written) <= 200 else written[:199] + "…"
+    if _kind(value) == "a list":
+        return label(f"[{', '.join(map(_shown, value[:20]))}]", 100)
+    if _kind(value) == "a number":
+        return f"{float(value):.4g}"
+    return label(repr(str(value) if isinstance(value, str) else value), 100)
 
 
 @contextmanager
@@ -87,3 +123,10 @@ def claim() -> Iterator[None]:
         if os.environ.get("DIALOGKIT_STRICT") == "1":
             raise
         print("Note: the text describes the original settings, and this result differs from it.")
+
+
+def installed(module: str) -> bool:
+    """Whether the module is there. If not, say that the cells that need it are passed over."""
+    if not (found := importlib.util.find_spec(module) is not None):
+        print(f"Note: what needs {module} is left out here. {how_to_get(module, 'lab')}")
+    return found

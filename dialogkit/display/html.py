@@ -123,6 +123,8 @@ def banner(corpus: Corpus) -> Html:
         return Html(notice(message, GREEN), message)
     message += (
         " It is synthetic: generated text and simulated raters. Every cell runs on it, but its"
-        " figures will differ from those that the prose gives for a real corpus."
+        " figures will differ from those that the prose gives for a real corpus. To get the real"
+        " one, go online, unset DIALOGKIT_FETCH_CORPORA and run this cell again; or set"
+        " DIALOGKIT_DATA to a folder that has it. dk.datasets.load(name) says what is in the way."
     )
     return Html(notice(message, ORANGE), message)

@@ -33,17 +33,17 @@ def heat_map(
     number: str = "{:.2f}",
     ax: Any = None,
 ) -> Any:
-    """A matrix with each number written in its cell; darker is larger. NaN is left empty."""
+    """A matrix with each number written in its cell; darker is larger, and infinity black."""
     values = np.asarray(values, float)
     across, down = [label(x, 32) for x in columns], [label(y) for y in rows]
     slant = max(map(len, across), default=0) > 4
     width = 1.5 + 0.5 * len(across) + 0.08 * max(map(len, down), default=0)
     ax = axes(ax, (min(width, 12), min(1.4 + 0.4 * len(down) + 1.2 * slant, 10)))
     image = ax.imshow(np.ma.masked_invalid(values), cmap=HEAT, aspect="auto")
-    ax.set_facecolor("0.85" if np.isinf(values).any() else "white")
+    ax.set_facecolor("0.1" if np.isinf(values).any() else "white")
     for (i, j), value in np.ndenumerate(values if values.size <= _MOST_NUMBERS else values[:0]):
         if not np.isnan(value):
-            dark = np.isfinite(value) and image.norm(value) > 0.6
+            dark = np.isinf(value) or image.norm(value) > 0.6
             written = number.format(value) if np.isfinite(value) else "∞"
             ax.text(j, i, written, ha="center", va="center", size=9, c="white" if dark else "black")
     turned = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slant else {}

@@ -121,4 +121,4 @@ def reshaper(gold: Sequence[float], scale: Sequence[float] = (-2, -1, 0, 1, 2)) 
             [*METRICS], [errors]
         )
 
-    return widgets.row(w.VBox(sliders), widgets.live(draw, *sliders))
+    return widgets.panel(*sliders, widgets.live(draw, *sliders))

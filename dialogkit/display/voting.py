@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 from dialogkit._support import PathName
@@ -13,8 +14,10 @@ from dialogkit.judgements import Ballot, Shown, check_ids
 GUIDELINES = (
     "Read the anchor in the middle, then both candidates. Which one is more the same conversation? "
     "Weigh what the customer wanted, which steps were taken, and how it ended. Look past names, "
-    "dates, numbers, greetings and wording. If you would only be guessing, say so."
+    "dates, numbers, greetings and wording. Be decisive: pick a side even when it is "
+    "close, and keep Can't decide for a true tie."
 )
+_DOUBLE_CLICK = 0.6  # seconds
 
 
 def triplet(shown: Shown) -> html.Html:
@@ -30,12 +33,13 @@ def triplet(shown: Shown) -> html.Html:
 def rating_widget(
     triplets: Any, corpus: Corpus, rater: str = "", folder: PathName = "votes"
 ) -> Any:
-    """Judge triplets one by one. Each vote goes at once into `folder/<rater>.csv`."""
+    """Judge triplets one by one. Each vote goes at once into the rater's file in `folder`."""
     check_ids(triplets, corpus)
     w = widgets.toolkit()
     name = w.Text(rater, description="Your name", placeholder="then Enter", continuous_update=False)
     status, download, view = w.HTML(), w.HTML(), w.HTML()
     shown: Shown | None = None
+    voted_at = float("-inf")
 
     def act(change: Callable[[Ballot], object]) -> None:
         """Make the change, then draw what the file now says."""
@@ -57,7 +61,13 @@ def rating_widget(
             choice.disabled = shown is None
 
     def voter(side: str | None) -> Callable[[], None]:
-        return lambda: act(lambda ballot: ballot.vote(shown, side) if shown else None)
+        def vote() -> None:
+            nonlocal voted_at
+            if monotonic() - voted_at > _DOUBLE_CLICK:  # nobody has read the next one by then
+                act(lambda ballot: ballot.vote(shown, side) if shown else None)
+                voted_at = monotonic()
+
+        return vote
 
     sides = {"Left is closer": "left", "Can't decide": None, "Right is closer": "right"}
     choices = [widgets.button(label, voter(side)) for label, side in sides.items()]
@@ -65,8 +75,9 @@ def rating_widget(
     upload = widgets.uploader("Upload votes", lambda p: act(lambda b: b.restore(p)))
     name.observe(lambda _: act(_look), "value")
     act(_look)
-    top = [w.HTML(html.notice(GUIDELINES)), widgets.row(name, upload, download), status]
-    return w.VBox([*top, widgets.row(*choices, undo), view])
+    top = [w.HTML(html.notice(GUIDELINES)), widgets.row(name, undo, upload, download), status]
+    under = w.HBox(choices, layout={"justify_content": "space-around"})  # each under its column
+    return widgets.panel(*top, view, under)
 
 
 def _look(_: Ballot) -> None:

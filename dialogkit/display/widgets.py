@@ -20,6 +20,16 @@ def toolkit() -> Any:
     return require("ipywidgets", "lab")
 
 
+def panel(*parts: Any) -> Any:
+    """Parts from top to bottom. Where a notebook is not running, it says what to do."""
+
+    class Panel(toolkit().VBox):  # type: ignore[misc]
+        def __repr__(self) -> str:
+            return "Run this cell to get its widget."
+
+    return Panel(parts)
+
+
 def row(*controls: Any) -> Any:
     """Controls side by side, wrapping on a narrow screen."""
     return toolkit().HBox(controls, layout={"flex_flow": "row wrap"})
@@ -103,13 +113,17 @@ def edit_stepper(a: str = "shine", b: str = "train") -> Any:
                 f"insert {b[j]}: {table[i + 1, j]:g} + {insert:g}) = {table[i + 1, j + 1]:g}"
             )
         if cells.value == cells.max:
-            message = f"The distance is {found.cost:g}. The backtrace is highlighted."
+            working = f"{message}\n" * bool(cells.value)
+            message = f"{working}The distance is {found.cost:g}. The backtrace is highlighted."
         return html.notice(message) + html.edit_table(found, cells.value)
 
     back = button("Back", lambda: setattr(cells, "value", cells.value - 1))
     forward = button("Next cell", lambda: setattr(cells, "value", cells.value + 1))
+    reset = button("Start again", lambda: setattr(cells, "value", 0))
+    for word in words:  # before the view follows them
+        word.observe(lambda _: reset.click(), "value")
     view = live(draw, *words, *costs, cells)
-    return w.VBox([row(*words), row(*costs), row(back, forward, cells), view])
+    return panel(row(*words), row(*costs), row(reset, back, forward, cells), view)
 
 
 def dialog_picker(corpus: Corpus, description: str, chosen: str) -> Any:
@@ -127,11 +141,11 @@ def alignment_explorer(
     w = toolkit()
     first = dialog_picker(corpus, "dialog a", a or corpus[0].id)
     second = dialog_picker(corpus, "dialog b", b or corpus[-1].id)
-    alpha = w.FloatSlider(2.2, min=0.5, max=5, step=0.1, description="alpha", readout_format=".1f")
+    alpha = w.FloatSlider(2.2, min=0.5, max=16, step=0.1, description="alpha", readout_format=".1f")
     roles = w.Checkbox(True, description="roles must match")
 
     def draw(a: str, b: str, alpha: float, match_roles: bool) -> str:
         measure = ConvED(alpha, encoder=encoder, match_roles=match_roles)
         return html.alignment(measure.align(corpus[a], corpus[b]))
 
-    return w.VBox([row(first, second), row(alpha, roles), live(draw, first, second, alpha, roles)])
+    return panel(row(first, second), row(alpha, roles), live(draw, first, second, alpha, roles))

@@ -1,9 +1,11 @@
 """The other encoders: character n-grams, the Universal Sentence Encoder and a multilingual one."""
 
-import os
 import unicodedata
 from functools import cache
+from hashlib import sha256
 from itertools import pairwise
+from pathlib import Path
+from tarfile import TarError
 from typing import Any
 
 import numpy as np
@@ -45,12 +47,19 @@ def universal(texts: list[str], handle: str = USE) -> np.ndarray:
 
 @cache
 def _universal_model(handle: str) -> Any:
-    require_tensorflow("tensorflow")
-    os.environ.setdefault("TFHUB_CACHE_DIR", str(cache_folder("tfhub")))
-    hub = require("tensorflow_hub", "lab")
+    import pooch
+
+    tensorflow, folder = require_tensorflow("tensorflow"), Path(handle)
     try:
-        return hub.load(handle)
-    except OSError as error:
+        if handle.startswith("http"):
+            folder = cache_folder("models", sha256(handle.encode()).hexdigest()[:16])
+            unpack = pooch.Untar(extract_dir="model")
+            pooch.retrieve(
+                f"{handle}?tf-hub-format=compressed", None, "model.tar.gz", folder, unpack
+            )
+            folder /= "model"
+        return tensorflow.saved_model.load(str(folder))
+    except (OSError, TarError) as error:
         raise OSError(
             f"Cannot load the Universal Sentence Encoder from {handle} ({error}). "
             'Set DIALOGKIT_USE to a folder that holds it, or use encoder="minilm".'

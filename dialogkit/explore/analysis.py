@@ -105,12 +105,12 @@ class Analysis:
             rows, columns=["id", "shown", "kind", "ending", "reasons"], dtype=object
         )
 
-    def write(self, path: PathName | None = None) -> Path:
-        """Write the report to `path`, or else to a new file named after the corpus. Returns it."""
+    def write(self, path: PathName | None = None, *, folder: PathName = ".") -> Path:
+        """Write the report to `path`, or else to a new file in `folder`. Returns its path."""
         from dialogkit.display import report
 
         name = "".join(c if c.isalnum() or c in "-_" else "_" for c in self.clusters.corpus.name)
-        return report.write(self, path or unused(f"{name or 'dialogs'}-report.html"))
+        return report.write(self, path or unused(Path(folder, f"{name or 'dialogs'}-report.html")))
 
     @contextmanager
     def _part(self, name: str) -> Iterator[None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -21,7 +22,7 @@ Shown = tuple[Dialog, Dialog, Dialog]  # left, anchor, right
 
 
 class Ballot:
-    """The file, `folder/<rater>.csv`, is the only state, so a new Ballot resumes where one stopped.
+    """The `rater`'s file in `folder` is the only state, so a new Ballot resumes where one stopped.
 
     triplets: a table of ids, as from `random_triplets`.
     corpus: the dialogs that they name.
@@ -33,10 +34,8 @@ class Ballot:
         self, triplets: pd.DataFrame, corpus: Corpus, rater: str, folder: PathName = "votes"
     ) -> None:
         check_ids(triplets, corpus)
-        if not (slug := re.sub(r"[\W_]+", "-", caseless(rater)).strip("-")[:50]):
-            raise ValueError("Type your name first, with at least one letter or digit.")
         self.corpus, self.rater = corpus, rater.strip()
-        self.path = Path(folder).absolute() / f"{slug}.csv"
+        self.path = _file(Path(folder).absolute(), caseless(rater))
         blanks = (Vote(a, x, y, self.rater, UNDECIDED) for a, x, y in triplets[IDS].to_numpy())
         self._blanks = {vote.triplet: vote for vote in blanks}
 
@@ -75,15 +74,28 @@ class Ballot:
     def restore(self, path: PathName) -> None:
         """Merge in the file at `path`, which this rater downloaded earlier."""
         votes = read_votes(path).rows
-        if others := {v.rater for v in votes if caseless(v.rater) != caseless(self.rater)}:
+        mine = [vote for vote in votes if caseless(vote.rater) == caseless(self.rater)]
+        if not mine and (others := {vote.rater for vote in votes}):
             raise ValueError(
                 f"That file holds votes by {sorted(others)}, and you are {self.rater!r}. "
                 "Type the name that is in the file, then upload it again."
             )
-        self._store([*self._stored(), *votes])
+        self._store([*self._stored(), *mine])
 
     def _stored(self) -> tuple[Vote, ...]:
         return read_votes(self.path).rows if self.path.exists() else ()
 
     def _store(self, votes: list[Vote]) -> None:
         write_votes(Votes.merged(votes), self.path)
+
+
+def _file(folder: Path, name: str) -> Path:
+    """A name that a file's name cannot spell gets a tag, so that two people never share a file."""
+    if not (slug := re.sub(r"[\W_]+", "-", name).strip("-")[:50]):
+        raise ValueError("Type your name first, with at least one letter or digit.")
+    plain = folder / f"{slug}.csv"
+    if slug == name and name.isalnum():
+        return plain
+    if plain.exists() and any(caseless(vote.rater) == name for vote in read_votes(plain).rows):
+        return plain  # the rater's votes are there already
+    return folder / f"{slug}-{sha256(name.encode(errors='replace')).hexdigest()[:6]}.csv"

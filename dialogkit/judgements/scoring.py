@@ -104,19 +104,21 @@ def leaderboard(
     corpus: dialogs with acts, on which `votes` were cast.
 
     Returns a table. r is `correlate`'s, with both sides divided by m + n; agreement is
-    `agreement`'s. Each gain is over ConvED, and comes with its paired 95% interval.
+    `agreement`'s. Each gain is over FlowED, and comes with its paired 95% interval.
     """
     import pandas as pd
 
     if not isinstance(entries, Mapping) or {"ConvED", "FlowED"} & set(entries):
         raise ValueError('Give each entry a name of its own: leaderboard({"mine": measure}, ...).')
-    given = {"ConvED": ConvED(), "FlowED": FlowED(), **entries}
+    given = {"FlowED": FlowED(), "ConvED": ConvED(), **entries}
     measures = {name: fitted_copy(_as_measure(entry), corpus) for name, entry in given.items()}
     gains = ["gain", "gain_low", "gain_high"]
     flow = correlate(measures, corpus, normalize="sum")[["r", *gains]]
     judged = agreement(measures, votes, corpus)[["agreement", *gains]]
     table = pd.concat({f"structED on {corpus.name}": flow, votes.name: judged}, axis=1)
-    return table.sort_values(table.columns[0], ascending=False).rename_axis(columns=[None, None])
+    return table.sort_values(table.columns[0], ascending=False).rename_axis(
+        index="gains are over FlowED", columns=[None, None]
+    )
 
 
 def _as_measure(entry: Any) -> MeasureLike:

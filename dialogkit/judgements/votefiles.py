@@ -1,6 +1,7 @@
 """Votes on disk: the kit's CSV, also after a trip through a spreadsheet, and IBM's conved.csv."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,23 +15,35 @@ from dialogkit.readers import ReadError, as_text, folded, read_table, write_csv
 
 COLUMNS = [*IDS, "rater", "choice"]  # and, optionally, time
 CONVED = ["anchor_conv", "conv_1", "conv_2", "more_similar_conv_confidence", "more_similar_conv"]
+_READ, _CLOSED = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"), (".numbers", ".xlsb", ".fods")
 _CHOICES = {"1": 1, "2": 2, "conv1": 1, "conv2": 2, "0": UNDECIDED, "cantdecide": UNDECIDED}
 
 
 def read_votes(paths: PathName | Iterable[PathName], encoding: str | None = None) -> Votes:
-    """Merge vote files: one, a list, or every CSV and XLSX in a folder. IBM's conved.csv works too.
+    """Returns the merged votes at `paths`: a file, a list, or a folder with its subfolders.
 
+    encoding: for a single file that is not UTF-8.
+
+    A file is CSV or a workbook, or IBM's conved.csv. Any others in a folder are named in `notes`.
     A rater counts once on a triplet however many copies are handed in: the latest vote stands.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
-    files = [file for path in given for file in (_inside(path) if path.is_dir() else [path])]
+    if absent := [path for path in given if not path.exists()]:
+        raise FileNotFoundError(f"There is no {absent[0]}. Check the path.")
+    found = [file for path in given for file in (_inside(path) if path.is_dir() else [path])]
+    if closed := [file for file in found if file.suffix.lower() in _CLOSED]:
+        raise ReadError(f"{closed[0]} cannot be read. Open it, and save it as CSV or XLSX instead.")
+    files = [file for file in found if file in given or file.suffix.lower() in _READ]
     if not files:
-        raise ReadError(f"No .csv or .xlsx file is in {[str(path) for path in given]}.")
+        raise ReadError(f"No CSV file or workbook is in {[str(path) for path in given]}.")
+    if encoding and len(files) > 1:
+        raise ReadError("encoding= would garble the other files. Save that one as CSV UTF-8.")
     rows = [vote for file in files for vote in _rows(file, encoding)]
     cast = [vote for vote in rows if vote is not None]
     votes = Votes.merged(cast, given[0].stem if len(given) == 1 else "merged")
-    blank = {"rows with no vote": len(rows) - len(cast)} if len(rows) > len(cast) else {}
-    return replace(votes, notes=votes.notes | blank)
+    notes = Counter(f"{file.name}, not read" for file in found if file not in files)
+    notes["rows with no vote"] = len(rows) - len(cast)
+    return replace(votes, notes=votes.notes | +notes)
 
 
 def write_votes(votes: Votes, path: PathName) -> None:
@@ -45,8 +58,8 @@ def stamp(moment: datetime) -> str:
 
 
 def _inside(folder: Path) -> list[Path]:
-    found = (file for file in folder.rglob("*") if file.suffix.lower() in (".csv", ".tsv", ".xlsx"))
-    hidden = (".", "~$")  # Jupyter's checkpoints and Excel's lock files
+    found = (file for file in folder.rglob("*") if file.is_file() or file.suffix.lower() in _CLOSED)
+    hidden = (".", "~$", "__MACOSX")  # Jupyter's checkpoints and Excel's lock files
     return sorted(
         f for f in found if not any(p.startswith(hidden) for p in f.relative_to(folder).parts)
     )
@@ -55,7 +68,14 @@ def _inside(folder: Path) -> list[Path]:
 def _rows(path: Path, encoding: str | None) -> Iterator[Vote | None]:
     """Each row's vote, or None where the choice is blank."""
     layouts = [[folded(name) for name in layout] for layout in (COLUMNS, CONVED)]
-    sheet = read_table(path, COLUMNS, CONVED, encoding=encoding)
+    try:
+        sheet = read_table(path, COLUMNS, CONVED, encoding=encoding)
+    except ReadError as error:
+        if not isinstance(error.__cause__, UnicodeError):
+            raise
+        raise ReadError(
+            f'{path} is not UTF-8. Open that one file, and save it as "CSV UTF-8" or as XLSX.'
+        ) from error
     columns = {folded(name): column.tolist() for name, column in sheet.items()}
     layout = next((names for names in layouts if set(names) <= set(columns)), None)
     if layout is None:

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import median_high
 from typing import TYPE_CHECKING, NamedTuple
 
 from dialogkit._support import caseless, counted
@@ -104,8 +105,9 @@ class Votes:
         """Returns the triplets with a clear winner: its `choice`, its `votes`, and their `share`.
 
         The paper's filter is 4 of 5. So the winner needs the share `least` of the triplet's votes,
-        "can't decide" included. It also needs that share of the median panel's size, or of five if
-        that is less: one rater who ran ahead of the class is no panel. Use 0 for any majority.
+        "can't decide" included. It also needs that share of the panel that the typical rater
+        sat on, or of five if that is less: one rater who ran ahead of the class is no panel. Use 0
+        for any majority.
 
         In conved.csv the share is the confidence column. Its raters are weighted, so that four of
         five may come to as little as 0.75, and the filter allows for that.
@@ -115,7 +117,11 @@ class Votes:
         if not 0 <= least <= 1:
             raise ValueError(f"least={least!r} must be a share from 0 to 1, such as 4 / 5.")
         panels, rows = self.by_triplet(), []
-        usual = min(sorted(map(len, panels))[len(panels) // 2], 5) if panels else 0
+        sat_on: dict[str, list[int]] = {}
+        for panel in panels:
+            for vote in panel:
+                sat_on.setdefault(caseless(vote.rater), []).append(len(panel))
+        usual = min(median_high([*map(median_high, sat_on.values())] or [0]), 5)
         for panel in panels:
             first, tally = panel[0], Counter(vote.chosen for vote in panel)
             one, two = tally[first.candidate_1], tally[first.candidate_2]

@@ -128,15 +128,16 @@ def _from_html(markup: str, notes: Counter[str]) -> str:
 
 
 def _own_words(text: str, notes: Counter[str]) -> str:
-    import quotequail
+    from mailparser_reply import EmailReplyParser
 
     own = text
-    parts = (quotequail.unwrap(text) if _MAY_QUOTE.search(text) else None) or {}
-    # "From: London" and "To: Paris" are no email's header, and a mere "> quote" is the writer's.
-    if parts.get("type") in ("reply", "forward") and parts.get("text"):
-        around = "\n".join(parts.get(side, "") for side in ("text_top", "text_bottom"))
-        own = re.sub(r"(?m)^>.*\n?", "", around).strip() or text
-    own = _SIGNATURE.sub("", own)
+    if _MAY_QUOTE.search(text[:20_000]):
+        first, *older = EmailReplyParser(["en", "de", "fr"]).read(text[:20_000]).replies
+        # "From: London" and "To: Paris" are no email's header: that has an address or a time.
+        if not first.headers and any(re.search(r"@|\d:\d\d|\n>", mail.content) for mail in older):
+            between = older[0].body if older[0].body.startswith(">") else ""  # answers in line
+            own = first.content.strip() + "\n" + re.sub(r"(?m)^>.*\n?", "", between)
+    own = _SIGNATURE.sub("", own.rstrip() if own != text else own)
     if own.strip() and own != text:
         notes["quoted replies and signatures, left out"] += 1
         return own.strip()
