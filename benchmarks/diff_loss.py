@@ -15,6 +15,3 @@ for name in sys.argv[1:] or ("dbdc3", "practice"):
     margins = found.by_seed.groupby("model").sem() * t.ppf(0.975, len(SEEDS) - 1)
     print("Half the 95% interval over seeds", margins.round(4).to_string(), sep="\n")
     print(found.significance.round(4).to_string())
-    print(
-        "Epochs, first seed:", {n: len(getattr(m, "history", ())) for n, m in found.models.items()}
-    )

@@ -29,7 +29,7 @@ def read_votes(paths: PathName | Iterable[PathName], encoding: str | None = None
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     if absent := [path for path in given if not path.exists()]:
-        raise FileNotFoundError(f"There is no {absent[0]}. Check the path.")
+        raise FileNotFoundError(f"There is no file or folder {str(absent[0])!r}.")
     found = [file for path in given for file in (_inside(path) if path.is_dir() else [path])]
     if closed := [file for file in found if file.suffix.lower() in _CLOSED]:
         raise ReadError(f"{closed[0]} cannot be read. Open it, and save it as CSV or XLSX instead.")

@@ -12,8 +12,11 @@ class Ridge:
     """
 
     def __init__(self, features: np.ndarray, units: np.ndarray | None = None) -> None:
+        from scipy.linalg import eigh
+
         wide = features.shape[1] >= len(features)
-        values, vectors = np.linalg.eigh(features @ features.T if wide else features.T @ features)
+        products = features @ features.T if wide else features.T @ features
+        values, vectors = eigh(products.T, overwrite_a=True, driver="evd")  # in place, in float32
         keep = values > 10 * np.finfo(features.dtype).eps * max(values[-1], 1)  # above rounding
         self.features, self.values, vectors = features, values[keep], vectors[:, keep]
         self.basis = vectors if wide else features @ (vectors / np.sqrt(self.values))
