@@ -166,8 +166,10 @@ def test_messages_are_found_by_structure(read, shape):
         f"Customer  0:03\n{Q}\n\nAgent  0:09\n{A}\n",
         f"02.03.26, 10:00 - Customer: {Q}\n02.03.26, 10:01 - Agent: <Media omitted>\n02.03.26, 10:01 - Agent: {A}",
         f"WEBVTT\n\nab-0\n00:01.000 --> 00:02.000\n<v Customer>Where is</v>\n\nab-1\n00:02.000 --> 00:03.000\n<v Customer>my parcel?</v>\n\nNOTE x\n\n00:04.000 --> 00:05.000\n<v Agent>{A}</v>\n",
+        f"[Customer] {Q}\n[Agent]: {A}",
+        f"10:00:01 From Customer to Everyone:\n\t{Q}\n10:00:09 From Agent to Everyone:\n\t{A}",
     ],
-    ids=["name and time", "stamped", "cues"],
+    ids=["name and time", "stamped", "cues", "brackets", "a meeting's chat"],
 )
 def test_other_transcripts(read, text):
     assert said(read(text, "t.txt")) == [ONE]
@@ -194,9 +196,10 @@ NAMED = [(n, who, text) for n in range(4) for who, text in ((f"P{n}x", Q), ("Dan
         ("t.csv", "Vorgang,role,text\n" + "".join(f"{n},user,{Q}\n{n},bot,{A}\n" for n in "ab"), 2),
         ("t.csv", f"Frage,Antwort\n{Q},{A}\n", 1),
         ("t.json", [{"k": messages("w", "said")}] * 2, 2),
+        ("t.json", {"data": [m for n in "ab" for m in messages(ref=n)]}, 2),
         ("t.json", [{"k": [{"by": {"nick": w}, "x": t} for m, w, t in NAMED if m == n]} for n in range(4)], 4),
     ],
-    ids=range(5),
+    ids=range(6),
 )  # fmt: skip
 def test_the_suggested_call_works(read, name, content, count):
     with pytest.raises(dk.ReadError) as raised:

@@ -15,12 +15,14 @@ from tempfile import TemporaryDirectory
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[0]
 CHECKS = """
-import importlib.util, sys
+import importlib.util, subprocess, sys
 assert dk.__file__.startswith(sys.prefix), "the checkout was imported"
 assert not any(map(importlib.util.find_spec, ["tensorflow", "torch", "matplotlib", "ipywidgets"]))
 assert len(dk.datasets.load("practice")) >= 600 and len(dk.judgements.load_votes("practice"))
 export = dk.read(dk.datasets.sample("helpdesk.csv"), scale=range(1, 6))[:60]
 dk.write_report("report.html", dk.cluster(export, 3))
+command = [f"{sys.prefix}/{'Scripts' if sys.platform == 'win32' else 'bin'}/dialogkit", "report"]
+subprocess.run([*command, dk.datasets.sample("table.xlsx")], check=True)
 assert dk.quality.Predictor().fit(export.rated()).predict(export).shape == (60, 1, 5)
 print("Installed and working.")
 """

@@ -95,7 +95,7 @@ def _sample(found: Analysis, first: list[str]) -> list[dict[str, Any]]:
     """Dialogs to browse: those to review, one of each step, and then random ones while they fit."""
     corpus, random = found.clusters.corpus, np.random.default_rng(0)
     kinds = dict(zip(corpus.ids, found.clusters.labels.tolist(), strict=True))
-    labels, wanted = {}, list(first)
+    labels, wanted = dict[str, np.ndarray](), list(first)
     for number, steps in found.steps.items():
         labels |= dict(zip(steps.corpus.ids, steps.labels, strict=True))
         takers = steps.taken(steps.corpus)[:, found.flows[number].steps.index]

@@ -97,7 +97,7 @@ class Predictor(Model):
         for k in set(best):
             scaling = scalings[k]
             ridge = Ridge(seen[:, : len(scaling)] * scaling, units)
-            for s in np.flatnonzero(best == k):
+            for s in np.flatnonzero(best == k).tolist():
                 _, penalty, guess = _best_penalty(ridge, targets[s])
                 weights[s, : len(scaling)] = scaling[:, None] * ridge.weights(targets[s], penalty)
                 links[s] = fit_ordinal(guess @ self.scale, gold[:, s])

@@ -149,7 +149,7 @@ def find(table: Table, columns: Columns, roles: Mapping[str, str] | None) -> Fie
         raise ReadError(
             f"{table.source} has {' and '.join(problems)} that is known by its name. Its fields, "
             f"as in the first {table.unit}: {first}."
-            + ' If it is all one conversation, make the "id" None.'
+            + " If no column is the id, make it None."
             * bool(guesses.get("id")),
             columns=guesses,
         )
@@ -193,6 +193,10 @@ def _role(table: Table, groups: list[list[str]], columns: Columns, roles: Any) -
         return [SPEAKER]
     if best := sided(table, names, 0):
         return _only(table, "role", [[best], [name for name in names if name != best]])
+    for name in names[:-1]:  # "contact" and "user" would both be the customer, so try the names
+        words = set(table.texts(name)[:_LOOKED_AT]) - {""}
+        if len(set(map(folded, words))) > 1 and set(map(usual_role, words)) == {"customer"}:
+            groups = [kept for group in groups if (kept := [n for n in group if n != name])]
     for name in names if roles else ():
         if set(roles) & {caseless(text).strip(".:") for text in set(table.texts(name))}:
             return _only(table, "role", [[name], [other for other in names if other != name]])
@@ -227,8 +231,7 @@ def _guesses(table: Table, found: Fields, missing: list[str], id_open: bool) -> 
     """For each missing field the likeliest column. An id is missing if some column could be it."""
     guesses: dict[str, Any] = dict.fromkeys(missing)
     used = {found.id, found.turn, found.acts, *found.role, *found.text, *found.times}
-    threaded = bool(ranked("parent", table.names))
-    ask_id = "id" in missing or (id_open and not (found.id or table.records or threaded))
+    ask_id = "id" in missing or (id_open and not found.id and not _is_parted(table))
     free = [name for name in table.names if name not in used] if missing or ask_id else []
     free.sort(key=lambda name: -_words(table, name))
     if "text" in missing and free:
@@ -248,10 +251,29 @@ def _guesses(table: Table, found: Fields, missing: list[str], id_open: bool) -> 
     if ask_id:
         role = guesses.get("role") or next(iter(found.role), None)
         voices = table[EXCHANGE] if EXCHANGE in table.frame else table.texts(role) if role else None
-        marks = {n: _groups_rows(cells[n], voices) for n in free if n not in guesses.values()}
+        known = {*guesses.values(), *called("types", free), *called("threads", free)}
+        free = [n for n in free if n not in known and not _is_flag(cells[n], bool(table.records))]
+        marks = {name: _groups_rows(cells[name], voices) for name in free}
         if any(marks.values()):
             guesses["id"] = max(marks, key=marks.__getitem__)
     return guesses
+
+
+def _is_parted(table: Table) -> bool:
+    """Whether its records or its replies show the dialogs. One record may be a mere wrapper."""
+    if len(table.records) == 1 and not table.ordered:
+        about = flat(table.records[0].about)
+        return bool(ranked("id", about) or called("dialog_ids", about))
+    parents = [name for group in ranked("parent", table.names) for name in group]
+    return bool(table.records) or any(np.mean(table.texts(n) != "") >= 0.2 for n in parents[:1])
+
+
+def _is_flag(cells: np.ndarray, in_record: bool) -> bool:
+    """True and false are no ids. Nor, in a record, are a few values that come and go."""
+    values, runs = {cell.lower() for cell in cells}, 1 + np.sum(cells[1:] != cells[:-1])
+    return values <= {"true", "false", "yes", "no", ""} or (
+        in_record and len(values) < min(runs, 5)
+    )
 
 
 def _groups_rows(cells: np.ndarray, voices: np.ndarray | None) -> float:

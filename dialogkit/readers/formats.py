@@ -25,6 +25,8 @@ _RESEARCH = {
     "msdialog": research.read_msdialog, "stc3": ntcir.read_stc3,
 }  # fmt: skip
 FORMATS = ("table", "chat", "transcript", "convokit", *_RESEARCH)
+_BY_SUFFIX = dict.fromkeys(("csv", "tsv", "xlsx", "parquet"), "table") | {"txt": "transcript"}
+_BY_SUFFIX |= dict.fromkeys(("json", "jsonl", "sharegpt"), "chat") | {"dch2": "stc3"}
 
 
 def read(
@@ -55,6 +57,7 @@ def read(
     <Corpus 'transcript': 2 dialogs; 7 turns; lines joined to the turn above: 2>
     """
     if format is not None:
+        format = _BY_SUFFIX.get(folded(format), folded(format))
         check_choice("format", format, FORMATS)
     given: dict[str, Any] = {"format": format, "columns": columns, "roles": roles}
     given |= {

@@ -68,14 +68,19 @@ def _text(content: Any, tools: list[Turn], from_tool: bool, notes: Counter[str])
         return ("" if pieces and styled else "\n").join(found) if found else None
     if not isinstance(content, dict):
         return None if content is None else as_text(content)
+    if len(content) == 1 and isinstance(inside := next(iter(content.values())), dict):
+        content = inside | {"type": next(iter(content))} if "name" in inside else content
     kind = folded(as_text(content.get("type") or content.get("content_type")))
     if kind in NAMES["call_types"]:
-        arguments = _spelled(content.get("arguments") or content.get("input") or "")
+        arguments = _spelled(
+            content.get("arguments") or content.get("input") or content.get("args") or ""
+        )
         call = f"{content.get('name')}({arguments})"
         tools.append(Turn("agent", call, meta={"tool_call": True}))
         return None
     if kind in NAMES["result_types"]:
-        result = _text(content.get("content") or content.get("output"), tools, True, notes)
+        answer = content.get("content") or content.get("output") or content.get("response")
+        result = _text(answer, tools, True, notes)
         tools.append(Turn("tool", _spelled(result or "")))
         return None
     inner = next((content[key] for key in _TEXT_KEYS if content.get(key) is not None), None)

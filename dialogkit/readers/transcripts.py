@@ -19,6 +19,7 @@ _AFTER_STAMP = re.compile(r"<?(?P<name>[^:：|\t>]{1,60}?)(?:\s*[：|\t]|>\s|:(?
 _NAME = r"\s*\**(?P<name>[^\W\d_][^:：\t,!?\"“*]{0,39}?)"
 _LINE = re.compile(rf"{_NAME}(?: {_STAMP})?\**\s?[:：]\**(?!//)(?P<text>.*)", re.IGNORECASE)
 _NAME_ALONE = re.compile(rf"{_NAME}\s+{_STAMP}\s*(?P<text>)", re.IGNORECASE)
+_NO_COLON = re.compile(r"(?:\[(\w[\w ]{0,39})\]:?|(\w[\w ]{0,39}?)(?: [-–](?= )|$))(.+)?")
 _HEADING = re.compile(r"[-=*_#]{3}|#+ |(dialog|dialogue|conversation|chat|ticket) #?\d\S*$", re.I)
 CUE = re.compile(r"^\s*[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+", re.MULTILINE)
 _VOICE = re.compile(
@@ -35,15 +36,21 @@ class _Line(NamedTuple):
     stamped: bool  # whether it begins with its time
 
 
-def _parsed(line: str) -> _Line:
+def _parsed(line: str, named: Collection[str]) -> _Line:
     if stamp := _STAMPED.fullmatch(line):
         said = _AFTER_STAMP.fullmatch(stamp["rest"]) or _LINE.fullmatch(stamp["rest"])
         name, text = (
             (said["name"].strip(" *\u200e\u202a\u202c"), said["text"]) if said else ("", line)
         )
+        name = re.sub(r"^From\s+(.+?)(\s+[tT]o\s.*)?$", r"\1", name)  # as in a meeting's chat
         return _Line(name, text, " ".join(stamp["time"].split()), True)
-    if is_role_word(line) and line[0].isupper() and line.strip().isalpha():
-        return _Line(line.strip(), "", None, False)
+    # With no colon, it takes a known speaker: "[Agent] Hello", "Agent - Hello", or the name alone.
+    bare = _NO_COLON.fullmatch(line.rstrip())
+    name = bare[1] or bare[2] if bare else ""
+    if bare and (
+        folded(name) in ("customer", "agent", "user", "assistant") or caseless(name) in named
+    ):
+        return _Line(name, bare[3] or "", None, False)
     said = _NAME_ALONE.fullmatch(line) or _LINE.fullmatch(line)
     # A colon in the middle of a word, as in "at 9:15", names a speaker only if that is a role.
     if said and ("：" in line or not said["text"][:1].strip() or is_role_word(said["name"])):
@@ -79,7 +86,7 @@ def _speakers(lines: Sequence[_Line], named: Collection[str]) -> set[str]:
 
 def count_speakers(text: str, named: Collection[str]) -> int:
     """How many speak in the text, if it opens with one or with a time."""
-    lines = [_parsed(line) for line in text.split("\n")[:100]]
+    lines = [_parsed(line, named) for line in text.split("\n")[:100]]
     speakers = _speakers(lines, named) | {line.name for line in lines if line.stamped and line.name}
     return len(speakers) if lines[0].name or lines[0].stamped else 0
 
@@ -98,13 +105,15 @@ def from_texts(
     Even such a file is parted if each of its blocks opens as its first does and has a reply.
     """
     raw = [text.split("\n") for _, text in texts]
-    parsed = [list(map(_parsed, lines)) for lines in raw]
+    parsed = [[_parsed(line, named) for line in lines] for lines in raw]
     everything = [line for lines in parsed for line in lines]
     speakers = _speakers(everything, named)
     stamped = Counter(line.name for line in everything if line.stamped and line.name)
     loose = sum(not x.stamped and (x.name in stamped or is_role_word(x.name)) for x in everything)
     if by_stamp := stamped.total() > max(2 * loose, 1):  # then only a stamp starts a message
         speakers = set(stamped)
+    if len(speakers) == 1 and any(line.strip() in speakers for lines in raw for line in lines):
+        speakers = set()  # with no colons, the other side's name cannot be told from a message
 
     rows: list[dict[str, Any]] = []
     notes, records = Counter[str](), list[Record]()
