@@ -248,7 +248,10 @@ def _search(
     if not isinstance(measure, TopicDist):
         return kinds.find_kinds(matrix, seed)
     return kinds.find_kinds(
-        matrix, seed, lambda mask: measure.gist([dialogs[i] for i in np.flatnonzero(mask)])
+        matrix,
+        seed,
+        lambda mask: measure.gist([dialogs[i] for i in np.flatnonzero(mask)]),
+        measure.reading.same_gist,
     )
 
 

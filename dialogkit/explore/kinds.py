@@ -18,13 +18,15 @@ VOTERS = 10  # the nearest dialogs that decide where one belongs
 _WORTH_SPLITTING = 0.2  # the silhouette of a kind's parts
 _BLURRED = 0.15  # a silhouette
 _CLEAR = 0.25  # kinds with this silhouette need no further evidence
-_KIN, _KIN_IF_SAME_GIST, _SAME_GIST = 0.6, 0.25, 0.8
+_KIN, _KIN_IF_SAME_GIST = 0.6, 0.25
 _NEAR_ENOUGH = 0.4  # of the closeness that a kind's typical member has to the others
 
 Gist = Callable[[np.ndarray], np.ndarray]  # from a mask of dialogs to a unit vector
 
 
-def find_kinds(matrix: np.ndarray, seed: int, gist: Gist | None = None) -> np.ndarray:
+def find_kinds(
+    matrix: np.ndarray, seed: int, gist: Gist | None = None, same_gist: float = 1
+) -> np.ndarray:
     """Each dialog's kind, or `OTHER`. The numbers have gaps, and no order."""
     if matrix.max() < 1e-6:
         return np.zeros(len(matrix), int)
@@ -37,7 +39,7 @@ def find_kinds(matrix: np.ndarray, seed: int, gist: Gist | None = None) -> np.nd
         # Where kinds shade into each other, the large patches are arbitrary. Try the smallest.
         small = _patches(matrix, points, least, "leaf")
         labels = small if silhouette(matrix, small) > mark else labels
-    labels = _adopted(matrix, _joined(matrix, labels, gist))
+    labels = _adopted(matrix, _joined(matrix, labels, gist, same_gist))
     strangers = reach(matrix, labels, labels) > limits(matrix, labels)[labels]
     return np.where(strangers, OTHER, labels)
 
@@ -172,7 +174,9 @@ def _adopted(matrix: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _joined(matrix: np.ndarray, labels: np.ndarray, gist: Gist | None) -> np.ndarray:
+def _joined(
+    matrix: np.ndarray, labels: np.ndarray, gist: Gist | None, same_gist: float
+) -> np.ndarray:
     """Join kinds that are nearly as close to each other as to themselves, the closest first.
 
     Less will do for two whose openings mean the same: they differ only in their wording.
@@ -186,7 +190,7 @@ def _joined(matrix: np.ndarray, labels: np.ndarray, gist: Gist | None) -> np.nda
         kinship = totals / np.outer(sizes, sizes) / np.sqrt(np.outer(within, within))
         pairs = []
         for (i, a), (j, b) in combinations(enumerate(kinds), 2):
-            same = bool(gists) and gists[a] @ gists[b] >= _SAME_GIST
+            same = bool(gists) and gists[a] @ gists[b] >= same_gist
             if kinship[i, j] >= (_KIN_IF_SAME_GIST if same else _KIN):
                 pairs.append((kinship[i, j], a, b))
         if not pairs:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -114,15 +112,19 @@ def _repeats(dialog: Dialog, role: str) -> bool:
 
 
 def _off_flow(steps: acts.Steps) -> list[Dialog]:
-    """Dialogs that make far more rare moves, from one turn's step to the next, than most."""
+    """Dialogs whose list of steps is far, by edit distance, even from the nearest of their kind."""
+    from rapidfuzz.distance import Indel
+    from rapidfuzz.process import cdist
+
     corpus = steps.corpus
     if len(corpus) < _LEAST_IN_KIND or steps.table.turns.sum() < sum(map(len, corpus)) / 2:
         return []  # this kind has no usual flow to leave
-    moves = [list(pairwise([-2, *labels.tolist(), -3])) for labels in steps.labels]
-    made_by = Counter(move for own in moves for move in set(own))
-    lost = acts.NO_STEP, acts.NO_STEP
-    rare = np.array(
-        [sum(move == lost or made_by[move] < len(corpus) / 20 for move in own) for own in moves]
-    )
-    low, high = np.percentile(rare, [25, 75])
-    return list(corpus[rare > high + max(1.5 * (high - low), 2)])  # past Tukey's fence
+    paths = [labels.tolist() for labels in steps.labels]
+    drawn = np.random.default_rng(0).permutation(len(paths))[:300]
+    # Two turns with no step are not alike, so on one side they get another number.
+    others = [[-2 if step == acts.NO_STEP else step for step in paths[i]] for i in drawn]
+    apart = cdist(paths, others, scorer=Indel.normalized_distance)
+    apart[drawn, range(len(drawn))] = 1  # no dialog vouches for itself
+    oddness = np.sort(apart, axis=1)[:, :5].mean(axis=1)
+    low, high = np.percentile(oddness, [25, 75])
+    return list(corpus[oddness > high + max(1.5 * (high - low), 0.15)])  # past Tukey's fence

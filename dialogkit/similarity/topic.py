@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,14 +14,28 @@ from dialogkit.encoders import unit
 from dialogkit.similarity.baselines import VectorMeasure
 from dialogkit.similarity.measure import unfitted
 
-OPENING_WORDS = 80  # more finds no better neighbours
 _OPENING_TURNS = 12
-_KEYWORD_WEIGHT = 0.75  # beside 1 for each of the other two views
 _KEYWORDS = 1_500
 _ROUTINE = 0.3  # a word that this share of the dialogs use is part of the agents' script
 _LEARNING_DIALOGS = 2_000
 _AT_ONCE = 500
 _TOPICAL = re.compile(r"(?<!\S)(?![@_]|http|\[\w+\]\W*(?!\S))[^\s\d]++(?!\S)")  # no numbers, links
+
+
+class Reading(NamedTuple):
+    """How an opening is read."""
+
+    words: int  # that are encoded as one text; more finds no better neighbours
+    half_life: int  # a turn counts half for every so many words before it
+    weights: tuple[float, float, float]  # of that text, of the turns, and of the keywords
+    same_gist: float  # the cosine from which two kinds' openings mean the same
+
+
+# A sum of word vectors cannot pick out what matters, so it must lean more on the first words.
+_IN_CONTEXT, _WORD_BY_WORD = (
+    Reading(80, 40, (1, 1, 0.75), 0.8),
+    Reading(40, 20, (0.5, 1, 0.3), 0.87),
+)
 
 
 class TopicDist(VectorMeasure):
@@ -46,6 +60,7 @@ class TopicDist(VectorMeasure):
 
     def __init__(self, *, encoder: encoders.EncoderLike = "minilm") -> None:
         self.encoder = encoders.get(encoder)
+        self.reading = _WORD_BY_WORD if getattr(self.encoder, "key", "") == "fast" else _IN_CONTEXT
 
     def fit(self, corpus: Iterable[Dialog]) -> Self:
         """Learn what the dialogs of `corpus` have in common. Returns the measure."""
@@ -70,16 +85,16 @@ class TopicDist(VectorMeasure):
         parts = []
         for start in range(0, len(dialogs), _AT_ONCE):
             views = self._views([self._opening(d) for d in dialogs[start : start + _AT_ONCE]])
-            whole, turns, keywords = (
-                unit(view - mean) * view.any(axis=1, keepdims=True)  # an empty view stays empty
-                for view, mean in zip(views, self._means, strict=True)
-            )
-            parts.append(unit(np.hstack([whole, turns, _KEYWORD_WEIGHT * keywords])))
+            weighted = [
+                weight * unit(view - mean) * view.any(axis=1, keepdims=True)  # empty stays empty
+                for view, mean, weight in zip(views, self._means, self.reading.weights, strict=True)
+            ]
+            parts.append(unit(np.hstack(weighted)))
         return np.vstack(parts)
 
     def gist(self, dialogs: list[Dialog]) -> np.ndarray:
         """Returns the mean direction of the openings of `dialogs`, with nothing subtracted."""
-        return unit(self.encoder([_joined(self._opening(d)) for d in dialogs]).sum(axis=0))
+        return unit(self.encoder([self._joined(self._opening(d)) for d in dialogs]).sum(axis=0))
 
     def _opening(self, dialog: Dialog) -> list[Turn]:
         """The first turns that may tell the topic: no tool's, and none from the agents' script."""
@@ -94,16 +109,20 @@ class TopicDist(VectorMeasure):
                 break
         return kept or list(dialog.turns[:_OPENING_TURNS])
 
+    def _joined(self, turns: list[Turn]) -> str:
+        words = [word for turn in turns for word in _topical(turn)][: self.reading.words]
+        return " ".join(words)[:800] or " ".join(turn.text for turn in turns)[:800]
+
     def _views(self, openings: list[list[Turn]]) -> list[np.ndarray]:
         """Three arrays of unit vectors, each with a row for each opening."""
-        whole = self.encoder([_joined(turns) for turns in openings])
+        whole = self.encoder([self._joined(turns) for turns in openings])
 
         first = [turns[:_OPENING_TURNS] for turns in openings]
         vectors = self.encoder([turn.text[:1_000] for turns in first for turn in turns])
         weighted = np.zeros_like(whole)
         for row, turns, own in zip(weighted, first, by_dialog(vectors, first), strict=False):
             sizes = np.array([min(len(_topical(turn)), 15) for turn in turns])
-            early = 0.5 ** ((sizes.cumsum() - sizes) / 40)  # halves with every 40 words before it
+            early = 0.5 ** ((sizes.cumsum() - sizes) / self.reading.half_life)
             row += (sizes * early * [1 if turn.role == "customer" else 0.5 for turn in turns]) @ own
 
         keywords = np.zeros((len(openings), len(self._columns)), np.float32)
@@ -116,11 +135,6 @@ class TopicDist(VectorMeasure):
 
 def _topical(turn: Turn) -> list[str]:
     return _TOPICAL.findall(turn.text[:1_000])
-
-
-def _joined(turns: list[Turn]) -> str:
-    words = [word for turn in turns for word in _topical(turn)][:OPENING_WORDS]
-    return " ".join(words)[:800] or " ".join(turn.text for turn in turns)[:800]
 
 
 def _keys(text: str) -> list[int]:
