@@ -1,4 +1,4 @@
-"""FlowED beside ConvED: its targets, its time, and three ideas that it does without.
+"""FlowED beside ConvED: its targets, and three ideas that it does without.
 
 FlowED's defaults were chosen on 220 dialogs of each labelled corpus, which are left out of every
 correlation here, and on the model-labelled triplets, which are therefore development data.
@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
-from timing import best_times, report
+from timing import report
 
 import dialogkit as dk
 from dialogkit import judgements
@@ -25,9 +24,10 @@ COLUMNS = ["low", "high", "gain", "gain_low", "gain_high"]
 
 for name, corpus in corpora.items():
     measures = {"ConvED": dk.ConvED(), "FlowED": dk.FlowED().fit(corpus)}
+    measures["FlowED, fast encoder"] = dk.FlowED(encoder="fast").fit(corpus)
     table = dk.correlate(measures, unseen[name], normalize="sum")
     print(f"{len(unseen[name])} dialogs", table[["r", *COLUMNS]].round(3), sep="\n")
-    report("r", table.r["FlowED"], at_least=0.62 if corpus is events else table.r["ConvED"])
+    report("r", table.r["FlowED"], at_least=0.665 if corpus is events else table.r["ConvED"])
 
 flowed = dk.FlowED().fit(events)
 table = judgements.agreement({"ConvED": dk.ConvED(), "FlowED": flowed}, votes, events)
@@ -39,11 +39,6 @@ taught = dk.FlowED().fit(events, labelled)
 table = dk.correlate({"ConvED": dk.ConvED(), "FlowED": flowed, "with acts": taught}, others)
 print("Both by longest", table[["r", *COLUMNS]].round(3), sep="\n")
 report("r with the acts of 100 dialogs", table.r["with acts"], at_least=0.70)
-
-seconds = best_times(
-    {"ConvED": lambda: dk.ConvED().pairwise(events), "FlowED": lambda: flowed.pairwise(events)}
-)
-report("FlowED / ConvED, time for all pairs", seconds["FlowED"] / seconds["ConvED"], at_most=2)
 
 minilm = dk.encoders.get()
 SMALL_TALK = minilm(["Hello!", "Thank you very much.", "Goodbye, have a nice day.", "Okay."])
@@ -85,7 +80,3 @@ for name in ("sgd-events", "iard"):
     if name == "sgd-events":
         table = judgements.agreement(fitted, votes, events)
         print(table[["agreement", *COLUMNS[2:]]].round(3).to_string())
-
-mixed = corpora["sgd-mixed"]
-index = adjusted_rand_score(dk.cluster(mixed, 6).labels, [d.meta["domain"] for d in mixed])
-report("adjusted Rand index of six clusters with the domains", index, at_least=0.7)

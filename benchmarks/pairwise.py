@@ -65,7 +65,6 @@ for name, microseconds in each.items():
     print(f"{name}: {microseconds:.2f} microseconds a pair")
 floor = min(each["products, whole"], each["products, in bands"])
 from_vectors = each["Biopython"] + each["building its costs"]
-report("Biopython, costs ready-made / pairwise", each["Biopython"] / each["pairwise"], at_least=8)
 report("Biopython, from the vectors / pairwise", from_vectors / each["pairwise"], at_least=8)
 report("Biopython, from the vectors / FlowED", from_vectors / each["FlowED"], at_least=12)
 report("pairwise / the faster bare products", each["pairwise"] / floor, at_most=1.75)

@@ -2,7 +2,8 @@
 
 Precision is the share of a step's labelled turns that have its quotation's label. Share error is
 the gap between a step's share and that label's. Both are means over the steps that a tenth of the
-dialogs take. Settings were chosen on half of each STAR task, and on other SGD dialogs than these.
+dialogs take. Settings were chosen on half of each STAR task, and on other SGD dialogs than these,
+which were run once before the last choice.
 """
 
 from collections import Counter

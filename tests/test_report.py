@@ -88,7 +88,7 @@ def test_the_tables_count_every_dialog(found, tickets):
 
 def test_a_large_corpus_is_placed_by_the_fast_encoder(practice, monkeypatch):
     monkeypatch.setattr(analysis, "_MINILM_CHARACTERS", 0)
-    monkeypatch.setattr(analysis, "SAMPLE_DIALOGS", 200)
+    monkeypatch.setattr(analysis, "_MINILM_DIALOGS", 200)
     found = dk.analyze(practice[:400])
     topics = pd.crosstab(found.clusters.labels, [d.meta["topic"] for d in practice[:400]])
     assert "fast" in found.method and topics.drop(-1, errors="ignore").max(axis=1).sum() > 320

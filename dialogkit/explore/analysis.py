@@ -15,7 +15,7 @@ from dialogkit._support import PathName, caseless, counted, progress, unused
 from dialogkit.dialogs import Corpus, Dialog, sample
 from dialogkit.explore import acts, masking
 from dialogkit.explore.clusters import Clustering, cluster
-from dialogkit.explore.common import SAMPLE_DIALOGS, TopicAndFlow, as_corpus, encoder_of
+from dialogkit.explore.common import TopicAndFlow, as_corpus, encoder_of
 from dialogkit.explore.flows import Flow, flow
 from dialogkit.explore.groups import Comparison, compare_within
 from dialogkit.explore.kinds import OTHER
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MINILM_CHARACTERS = 1_000_000  # about a minute's encoding; past it, the fast encoder helps
+_MINILM_DIALOGS = 1_400  # whose openings MiniLM then still reads, to find the kinds
 _LEAST_IN_GROUP, _MOST_GROUPS = 5, 6
 _LEAST_IN_FLOW = 3
 _WEAK = 0.1  # a silhouette. Below it, kinds matched people's labels poorly: see docs/results.md
@@ -145,10 +146,10 @@ def analyze(
     given = as_corpus(corpus, 1, "analyze")
     shown = masking.mask(given) if mask else given
     first, rest, method = _encoders(shown, encoder)
-    if first is rest or len(shown) <= SAMPLE_DIALOGS:
+    if first is rest or len(shown) <= _MINILM_DIALOGS:
         clusters = cluster(shown, measure=TopicDist(encoder=first))
     else:
-        drawn = Corpus(sample(shown, SAMPLE_DIALOGS))
+        drawn = Corpus(sample(shown, _MINILM_DIALOGS))
         clusters = cluster(drawn, measure=TopicDist(encoder=first))
         clusters = clusters.assign(shown, TopicDist(encoder=rest))
     found = Analysis(clusters, given.ids, mask, method)
@@ -197,7 +198,7 @@ def _encoders(corpus: Corpus, chosen: encoders.EncoderLike | None) -> tuple[Any,
     if sum(min(len(text), 1_000) for text in texts) <= _MINILM_CHARACTERS:
         return "minilm", "minilm", "All texts were compared by meaning, with the encoder minilm."
     return "minilm", "fast", (
-        f"The kinds were found in the openings of up to {SAMPLE_DIALOGS:,} dialogs, with the "
+        f"The kinds were found in the openings of up to {_MINILM_DIALOGS:,} dialogs, with the "
         "encoder minilm. For speed, the encoder fast placed any others, and found the steps."
     )  # fmt: skip
 

@@ -261,7 +261,7 @@ def _place(measure: Measure, found: _Found, corpus: Corpus) -> tuple[np.ndarray,
     known = dict(zip(found.dialogs, found.labels, strict=True))
     centres = [found.dialogs.index(medoid) for medoid in found.medoids]
     voting = found.limits is not None
-    for block in progress(blocks(corpus) if centres else [], "Assigning dialogs"):
+    for block in progress(blocks(corpus, 3) if centres else [], "Assigning dialogs"):
         part = list(corpus[block])
         new = [i for i, dialog in enumerate(part) if voting and dialog not in known]
         rows = distances(measure, part, found.dialogs if new else found.medoids)

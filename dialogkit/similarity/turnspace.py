@@ -129,7 +129,10 @@ def _by_role(turns: Sequence[Turn]) -> dict[str, np.ndarray]:
 
 def _blend(a: np.ndarray, b: np.ndarray, share: float) -> np.ndarray:
     """Side by side, scaled so that a cosine is (1 - share) of a's plus `share` of b's."""
-    return np.hstack([a * (1 - share) ** 0.5, b * share**0.5])
+    both = np.empty((len(a), a.shape[1] + b.shape[1]), np.float32)
+    np.multiply(a, (1 - share) ** 0.5, out=both[:, : a.shape[1]])
+    np.multiply(b, share**0.5, out=both[:, a.shape[1] :])
+    return both
 
 
 def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
