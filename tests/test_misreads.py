@@ -151,6 +151,21 @@ SHAPES = {
     "an opening post": [{**messages()[0], "id": n, "comments": messages()[1:]} for n in "ab"],
     "attachments": [{"x": messages(attachments=[{"author": "Al", "text": "A link"}] * 3)}] * 2,
     "pages": {"data": [m for n in "ab" for m in messages(ticket_id=n)], "next": None},
+    "a ticket's description": [
+        {"id": n, "subject": "Parcel", "description": f"<div>{Q}</div>", "replies": messages()[1:]} for n in "ab"
+    ],
+    "a description that is repeated": [{"subject": "Parcel", "description": Q, "comments": messages()}] * 2,
+    "a description of something else": [{"description": "A test", "messages": messages()}] * 2,
+    "a requester": [
+        {"requester_id": n, "comments": [{"author_id": n, "body": Q}, {"author_id": n + 5, "body": A}]} for n in (1, 2)
+    ],
+    "a list of people": [{
+        "users": [{"id": "x", "type": "agent"}, {"id": "y", "type": "customer"}],
+        "events": [{"author_id": w, "text": t, "visibility": v} for w, t, v in (("y", Q, "all"), ("x", "Psst", "agents"), ("x", A, "all"))],
+    }] * 2,
+    "thoughts": [
+        {"contents": [{"role": "user", "parts": [{"text": Q}]}, {"role": "model", "parts": [{"text": "Hm", "thought": True}, {"text": A}]}]}
+    ] * 2,
     "wrapped": [{"log": [{"type": t, "data": {"content": x}} for t, x in (("human", Q), ("ai", A))]}] * 2,
 }  # fmt: skip
 
@@ -168,8 +183,14 @@ def test_messages_are_found_by_structure(read, shape):
         f"WEBVTT\n\nab-0\n00:01.000 --> 00:02.000\n<v Customer>Where is</v>\n\nab-1\n00:02.000 --> 00:03.000\n<v Customer>my parcel?</v>\n\nNOTE x\n\n00:04.000 --> 00:05.000\n<v Agent>{A}</v>\n",
         f"[Customer] {Q}\n[Agent]: {A}",
         f"10:00:01 From Customer to Everyone:\n\t{Q}\n10:00:09 From Agent to Everyone:\n\t{A}",
+        f"( 2s ) Visitor: {Q}\n( 1m 5s ) Agent: {A}",
+        f"[2026/3/2 上午9:15:01] Customer: {Q}\n[2026/3/2 上午9:16:01] Agent: <Mídia oculta>\n[2026/3/2 下午1:15:01] Agent: {A}",
+        f"2.3.2026 klo 9.15 - Customer: {Q} <This message was edited>\n2.3.2026 klo 9.16 - Agent: {A}",
+        f"Visitor (Mon, 3/2/2026, 10:00:01 am Europe/London)\n{Q}\nAgent (Mon, 3/2/2026, 10:00:09 am Europe/London)\n{A}",
+        f"WEBVTT\n\n00:01.000 --> 00:02.000\n<v Customer>{Q}</v>\n<v Agent>{A}</v>\n",
+        f"1\n00:00:01,000 --> 00:00:02,000\n- Customer: {Q}\n- Agent: {A}\n",
     ],
-    ids=["name and time", "stamped", "cues", "brackets", "a meeting's chat"],
+    ids=range(11),
 )
 def test_other_transcripts(read, text):
     assert said(read(text, "t.txt")) == [ONE]
@@ -198,8 +219,11 @@ NAMED = [(n, who, text) for n in range(4) for who, text in ((f"P{n}x", Q), ("Dan
         ("t.json", [{"k": messages("w", "said")}] * 2, 2),
         ("t.json", {"data": [m for n in "ab" for m in messages(ref=n)]}, 2),
         ("t.json", [{"k": [{"by": {"nick": w}, "x": t} for m, w, t in NAMED if m == n]} for n in range(4)], 4),
+        ("t.csv", f"ticket,sender,text\n1,Contact,{Q}\n1,User,{A}\n", 1),
+        ("t.csv", "Id,ParentId,Role,CommentBody,IsPublished\n" + "".join(f"{n}1,{n},user,{Q},true\n{n}2,{n},bot,Psst,false\n{n}3,{n},bot,{A},true\n" for n in "ab"), 2),
+        ("t.csv", "Queue,ContactId,Role,Content\n" + "".join(f"{n // 2},{n},user,{Q}\n{n // 2},{n},bot,{A}\n" for n in range(4)), 4),
     ],
-    ids=range(6),
+    ids=range(9),
 )  # fmt: skip
 def test_the_suggested_call_works(read, name, content, count):
     with pytest.raises(dk.ReadError) as raised:
@@ -236,3 +260,99 @@ def test_groups_ignore_case_and_spaces_and_count_blanks():
 )
 def test_an_email_keeps_only_its_own_words(read, body, own):
     assert said(read([{"role": "user", "body": body}], "t.json")) == [[("customer", own)]]
+
+
+@pytest.mark.parametrize(
+    "history", [[["Hi", "Hello"]], [{"user": "Hi", "bot": "Hello"}], [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]]
+)  # fmt: skip
+def test_the_last_exchange_follows_its_history(read, history):
+    records = [{"prompt": Q, "response": A, "history": own} for own in ([], history)]
+    assert said(read(records, "t.json")) == [ONE, [("customer", "Hi"), ("agent", "Hello"), *ONE]]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("Created At (UTC)", "2026-03-02 09:00", "2026-03-02 10:00"),
+        ("Message Date,Message Time", "2026-03-02,17:00", "2026-03-03,09:00"),
+        ("time", '"Mar 13, 9:15 AM"', '"Mar 13, 1:15 PM"'),
+        ("time", '"Dec 31, 11:15 PM"', '"Jan 1, 9:15 AM"'),
+        ("time", "2026-11-01 01:50:00 EDT", "2026-11-01 01:10:00 EST"),
+        ("time", "1772445600000", "1772445660"),
+        ("time", "4000000000", "4200000000"),  # ticks since the call began
+        ("time", "2026-03-02 09:00", "2026-03-03"),
+    ],
+)
+def test_times_put_the_turns_in_order(read, header, first, second):
+    rows = [f"1,user,{Q},{first}\n", f"1,bot,{A},{second}\n"]
+    for order in rows, rows[::-1]:
+        assert said(read(f"chat_id,role,text,{header}\n" + "".join(order))) == [ONE]
+
+
+def test_a_day_with_no_time_is_not_midnight(read):
+    rows = f"1,user,{Q},2026-03-02 09:00\n1,bot,{A},2026-03-02\n"
+    assert said(read("chat_id,role,text,time\n" + rows)) == [ONE]
+
+
+def test_an_overlap_that_begins_inside_a_dialog(read):
+    rows = [f"{n},{'user' if k % 2 else 'bot'},line {k}\n" for n in "ab" for k in range(4)]
+    corpus = read("chat_id,role,text\n" + "".join(rows[:6] + rows[2:]))
+    assert [len(dialog) for dialog in corpus] == [4, 4]
+
+
+def test_one_session_with_many_threads(read):
+    runs = [{"session_id": "s", "extra": {"thread_id": n}, **m} for n in "ab" for m in messages()]
+    assert read(runs, "t.json").ids == ("a", "b")
+
+
+def test_the_only_one_who_answers_is_a_speaker(read):
+    text = f"Customer: {Q}\nBill Date: {A}"
+    assert said(read(text, "t.txt", roles={"Customer": "customer", "*": "agent"})) == [ONE]
+
+
+@pytest.mark.parametrize(
+    "cell", [f"<p>Customer: {Q}<br>Agent: {A}</p>", str(messages()).replace("}, {", "}\n {")]
+)
+def test_a_dialog_in_a_cell_as_html_or_as_numpy_prints_it(cell):
+    assert said(dk.read(pd.DataFrame({"id": ["a", "b"], "log": cell}))) == [ONE] * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "votes"),
+    [(["3,0", "4,5"], [(3,), (4.5,)]), (["4,5", "3,4"], [(4, 5), (3, 4)]), (["80%", "5%"], [(80,), (5,)])],
+)  # fmt: skip
+def test_a_comma_or_a_percent_sign_in_a_rating(cells, votes):
+    table = pd.DataFrame({"chat_id": ["a", "b"], "role": "user", "text": Q, "csat": cells})
+    assert [dialog.ratings["csat"] for dialog in dk.read(table)] == votes
+
+
+def test_slacks_markup_becomes_text(read):
+    text = "Q&amp;A: <https://x.example/a|the page> &lt;3 <https://x.example>"
+    corpus = read([{"user": "U1", "ts": "1772445600.1", "text": text}], "t.json")
+    assert corpus[0].turns[0].text == "Q&A: the page <3 https://x.example"
+
+
+def test_files_that_spell_a_header_differently(tmp_path):
+    for n, header in enumerate(["ticket_id,role,text", "Ticket ID,Role,Text"]):
+        (tmp_path / f"{n}.csv").write_text(f"{header}\n{n},user,{Q}\n{n},bot,{A}\n")
+    assert said(dk.read(tmp_path)) == [ONE] * 2
+
+
+def test_a_sheet_for_each_month_gets_a_call_that_works(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for month in "May", "June":
+            pd.DataFrame(messages(chat_id=month)).to_excel(book, sheet_name=month, index=False)
+    with pytest.raises(dk.ReadError) as raised:
+        dk.read(tmp_path / "t.xlsx")
+    assert said(eval(str(raised.value).split("read them all:")[1])) == [ONE] * 2
+
+
+def test_a_mailbox_is_refused(read):
+    with pytest.raises(dk.ReadError, match="Save it as"):
+        read(f"From: a@x.example\nTo: b@x.example\n\n{Q}", "t.eml")
+
+
+def test_lists_of_different_things_are_not_dialogs_under_ids(read):
+    results = {"transcripts": [{"transcript": Q}], "audio_segments": messages(text="transcript")}
+    results["items"] = [{"type": "word", "alternatives": [{"content": "Where"}]}]
+    assert said(read({"results": results}, "t.json")) == [ONE]

@@ -19,8 +19,13 @@ DETAILS = {
     "order #12345678, 电话13800138000": "order #[number], 电话[number]",
     "see https://me:pw@shop.example/reset?t=abc.": "see https://shop.example/[token].",
     "key sk-9f8e7d6c5b4a39281706fEdC, ask @jo_b": "key [token], ask [handle]",
+    **{gap.join(["4111"] * 4): "[card]" for gap in ("  ", ",", "_")},
+    "電話は０９０－１２３４－５６７８です": "電話は[phone]です",
+    "mail=jo%40ex.example, 邮箱是jo@a.ex1.example谢谢": "mail=[email], 邮箱是[email]谢谢",
+    "张三@x.example": "[email]",
 }
 HARMLESS = [
+    "from 2019-2024, open 9.00-17.00, come @5pm",
     "on 2026-03-02 10:30, or 02.03.2026",
     "£1,234.56 or 1200.50 for order 55213",
     "https://shop.example/help/returns and/or the app",
@@ -32,6 +37,11 @@ HARMLESS = [
 )
 def test_details_are_masked_and_nothing_else(text, masked):
     assert dk.mask([chat("1", text)])[0].turns[0].text == masked
+
+
+def test_a_name_is_masked_however_its_accents_are_typed():
+    turn = dk.Turn("customer", "Jose Nunez, or José", meta={"speaker": "José Núñez"})
+    assert dk.mask([dk.Dialog("1", [turn])])[0].turns[0].text == "[name], or [name]"
 
 
 def test_names_are_masked_in_texts_metadata_and_ids():

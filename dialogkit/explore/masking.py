@@ -1,6 +1,7 @@
 """Personal details replaced by what they are, such as [email]."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,19 +16,25 @@ NOT_CAUGHT = (
     "passwords, numbers of under six digits or written as words, and whatever identifies a person "
     "by their story"
 )
-_GAP = r"[ \xa0\u202f.\-–]"
+_GAP = r"[ \xa0\u202f\u3000._\-–−－‑ー]"
+_UNSPACED = "\u3040-\u9fff"  # Chinese and Japanese, which put no spaces around a detail
+_LETTER = rf"[^\W{_UNSPACED}]"
 _PATTERNS = {
     "link": r"(?:https?://|www\.)[^\s<>\"']+|(?<![\w@.-])[\w-]+(?:\.[a-z][\w-]+)+/[^\s<>\"']+",
-    "email": r"(?<![\w.+%'-])[\w.+%'-]++ ?[@＠] ?[\w-]+(?:\.[\w-]+)*\.[^\W\d]{2,}",
-    "handle": r"(?<![A-Za-z0-9])@\w+",
+    "email": rf"(?:(?<!{_LETTER}|[.+%'-])(?:{_LETTER}|[.+'-]|%(?!40))++|[{_UNSPACED}]{{1,4}})"
+    rf" ?(?:[@＠]|%40) ?[\w-]+(?:\.(?:{_LETTER}|-)+)*\.(?:[^\W\d{_UNSPACED}]{{2,}}|中国)",
+    "handle": r"(?<![A-Za-z0-9])@(?!\d\d?(?:[ap]m)?\b)\w+",
+    "card": r"(?<![\d+])\d{4}(?:[\s,_/-]{1,3}\d{4}){3}(?![ -]?\d)",
     "iban": r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z]{4})?"
     r"(?:[ -]?(?=[A-Z]{0,3}\d)[A-Z\d]{1,4}+){3,8}",
-    # These two are matched so that they are not taken for numbers, and stay.
+    # These three are matched so that they are not taken for numbers, and stay.
     "date": r"(?<![\d.-])(?:\d{4}[-./]\d\d?[-./]\d\d?"
     r"|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?![\d.-]\d)",
-    "amount": r"[$€£]\d[\d,.]{0,11}(?!\d)|(?<![\d.])\d{1,5}[.,]\d\d?(?![\d.,-]*\d)",
+    "span": r"(?<![\d.-])(?:(?:19|20)\d\d ?[-–] ?20\d\d"
+    r"|\d\d?\.\d\d ?[-–] ?\d\d?\.\d\d)(?![ .-]?\d)",
+    "amount": r"[$€£]\d[\d,.]{0,11}(?!\d)|(?<![\d.])\d{1,5}[.,]\d\d?(?![.,-]{0,3}\d)",
     "token": r"(?<![\w-])(?=[A-Za-z_-]*+\d)(?=[\d_-]*+[A-Za-z])[A-Za-z\d_-]{20,}",
-    "number": rf"[+(]{{0,2}}\d(?:(?:\)?{_GAP}?\(?| - |/(?=\d{{3}}))\d){{5,}}",
+    "number": rf"[+(]{{0,2}}\d(?:(?:\)?{_GAP}?\(?|  | - |/(?=\d{{3}}))\d){{5,}}",
 }
 _DETAIL = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
 _LINK = re.compile(
@@ -74,14 +81,14 @@ class Masker:
         if not self.names:
             return text
         for name in own:  # a script without spaces has no words to look up
-            text = text.replace(name, "[name]") if re.match("[\u3040-\u9fff]", name) else text
+            text = text.replace(name, "[name]") if re.match(f"[{_UNSPACED}]", name) else text
 
         def hidden(match: re.Match[str]) -> str:
-            word, lower = match[0], match[0].lower()
+            word, lower = match[0], _plain(match[0])
             if lower not in self.names or text[match.start() - 1 : match.end() + 1] == f"[{word}]":
                 return word
             if lower in _ALSO_WORDS:
-                return "[name]" if word != lower and (lower in own or not own) else word
+                return "[name]" if not word.islower() and (lower in own or not own) else word
             return "[name]" if lower in own or lower not in self.everyday else word
 
         return re.sub(r"\[name\]( \[name\])+", "[name]", _WORD.sub(hidden, text))
@@ -102,14 +109,14 @@ class Masker:
 def _replacement(match: re.Match[str]) -> str:
     kind, text = match.lastgroup, match[0]
     digits = sum(map(str.isdigit, text))
-    if kind in ("date", "amount"):
+    if kind in ("date", "span", "amount"):
         return text
     if kind == "link" and (link := _LINK.fullmatch(text)):  # its site stays, and a plain path
         path = link["path"] if _PLAIN_PATH.fullmatch(link["path"]) else "/[token]"
         return f"{link['scheme'] or ''}{link['site']}{path}{link['after']}"
     if kind == "number" and 13 <= digits <= 19 and text[0] != "+":
         return "[card]"
-    if kind == "number" and digits > 7 and (text[0] == "0" or not text.isdigit()):
+    if kind == "number" and digits > 7 and (text[0] in "0０" or not text.isdigit()):
         return "[phone]"
     return f"[{kind}]"
 
@@ -124,7 +131,15 @@ def _names(dialog: Dialog) -> set[str]:
                 x for k, x in inner if isinstance(x, str) and len(x) < 60
                 and _ABOUT_A_PERSON.search(folded(f"{key}{k}"))
             )  # fmt: skip
-    return {word for name in given for word in _WORD.findall(name.split("@")[0].lower())} - _NO_NAME
+    return {word for name in given for word in _WORD.findall(_plain(name.split("@")[0]))} - _NO_NAME
+
+
+def _plain(name: str) -> str:
+    """In lower case and without accents, since Núñez is often typed Nunez."""
+    if name.isascii():
+        return name.lower()
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name.lower()))
+    return unicodedata.normalize("NFC", bare)
 
 
 def mask(corpus: Iterable[Dialog]) -> Corpus:

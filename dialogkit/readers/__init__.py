@@ -1,7 +1,7 @@
 """Files to corpora, and tables back to files.
 
-Each format gives one `Table` of messages (sheets, records, transcripts), and build.py turns any
-such table into a corpus.
+Each format gives one `Table` of messages (sheets, records, transcripts, captions), and build.py
+turns any such table into a corpus.
 """
 
 from dialogkit.readers.export import write_csv

@@ -14,7 +14,7 @@ from dialogkit.dialogs import MAX_CHARACTERS, MAX_TURNS, META, RATING, TURN, Cor
 from dialogkit.readers import cleaning, fields, grouping, order, parts, ratings, roles, shapes
 from dialogkit.readers.source import ReadError, as_text, located, numbered
 from dialogkit.readers.table import DIALOG, SPEAKER, TEXT, TOOLS, Record, Table, each, varies
-from dialogkit.readers.vocabulary import Columns, folded, is_role_word, ranked
+from dialogkit.readers.vocabulary import Columns, called, folded, is_role_word, ranked
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,24 @@ def build(table: Table, options: Options) -> Corpus:
         turns[number] += (
             sorted([*spoken, *tools], key=lambda t: t.role != "tool") if tools else spoken
         )
+    for dialog, said in zip(dialogs, turns, strict=True) if table.records else ():
+        said[:0] = _opening(dialog.about, said, table.notes)
     return _corpus(dialogs, turns, table.source, table.notes, options, table.decimal_comma)
+
+
+def _opening(about: dict[str, Any], said: list[Turn], notes: Counter[str]) -> list[Turn]:
+    """A ticket keeps its first message as a description, which its comments may not repeat."""
+    names = [name for name in called("openings", about) if isinstance(about[name], str)]
+    if not names or not ("subject" in map(folded, about) or called("requesters", about)):
+        return []
+    text = cleaning.cleaned(about[max(names, key=len)].strip(), Counter())
+    start = folded(text[:200])[:40]
+    if not start or any(start in folded(turn.text[:400]) for turn in said[:2]):
+        return []
+    notes["descriptions, read as the first turn"] += 1
+    for name in names:
+        del about[name]
+    return [Turn("customer", text)]
 
 
 def rebuilt(corpus: Corpus, source: str, options: Options) -> Corpus:

@@ -1,5 +1,6 @@
 """What nobody said to the other side: markup, quoted replies, signatures, notices and notes."""
 
+import html
 import re
 from collections import Counter
 
@@ -24,11 +25,14 @@ _SIGNATURE = re.compile(
     r"\n+(.{1,60}+(\n|\Z)){1,6}\Z"
 )
 _MEDIA = re.compile(
-    r"\u200e.*|<(Media omitted|attached: .*|Medien ausgeschlossen|Multimedia omitido|Médias omis)>"
+    r"\u200e.*|<(attached: .*|\w+( \w+){1,3})>"  # such as <Media omitted>, in any language
     r"|(image|video|audio|sticker|GIF|document|Contact card) omitted|\S+ \(file attached\)"
-    r"|(This message was deleted|You deleted this message)\.?|\[(image|attachment|photo|file)\]",
+    r"|(This message was deleted|You deleted this message)\.?|\[(image|attachment|photo|file)\]"
+    r"|(Diese Nachricht wurde gelöscht|Se eliminó este mensaje|Ce message a été supprimé)\.?",
     re.IGNORECASE,
 )
+_EDITED = re.compile(r"[ \u200e]{0,2}<This message was edited>$")
+_SLACK_LINK = re.compile(r"<(?:https?:|mailto:)[^<>|\s]+\|([^<>]+)>|<(https?:[^<>|\s]+)>")
 
 
 def drop_unsaid(table: Table, groups: np.ndarray, named: set[str]) -> None:
@@ -103,17 +107,24 @@ def clean_texts(table: Table) -> None:
     texts, roles = table[TEXT].copy(), each(usual_role, table[SPEAKER])
     tagged = np.array([bool(text and "<" in text and _TAG.search(text)) for text in texts], bool)
     all_html = tagged.mean() >= 0.5  # otherwise, a tag in a sentence is what someone typed
+    is_slack = {"ts", "user"} <= set(table.names)  # which escapes &, < and >
     for i, text in enumerate(texts):
         if text and len(text) > 999:
             texts[i] = text = without_files(text)
         if not text or roles[i] == "tool":
             continue
-        if tagged[i] and (all_html or (_PAGE.match(text) and text.rstrip().endswith(">"))):
-            text = _from_html(text, table.notes)
-        if "\n" in text and "```" not in text:
-            text = _own_words(text, table.notes)
-        texts[i] = text
+        if is_slack:
+            text = html.unescape(_SLACK_LINK.sub(lambda link: link[1] or link[2], text))
+        texts[i] = cleaned(text, table.notes, all_html and tagged[i])
     table[TEXT] = texts
+
+
+def cleaned(text: str, notes: Counter[str], is_html: bool = False) -> str:
+    """One message's own words, as plain text."""
+    if "<" in text:
+        is_page = _PAGE.match(text) and text.rstrip().endswith(">") and _TAG.search(text)
+        text = _from_html(text, notes) if is_html or is_page else _EDITED.sub("", text)
+    return _own_words(text, notes) if "\n" in text and "```" not in text else text
 
 
 def _from_html(markup: str, notes: Counter[str]) -> str:

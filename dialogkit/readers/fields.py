@@ -9,7 +9,17 @@ import numpy as np
 from dialogkit._support import caseless, check_choice
 from dialogkit.readers.records import flat
 from dialogkit.readers.source import ReadError, as_text
-from dialogkit.readers.table import EXCHANGE, SPEAKER, TEXT, Table, codes, each, objects, varies
+from dialogkit.readers.table import (
+    EXCHANGE,
+    RECORD,
+    SPEAKER,
+    TEXT,
+    Table,
+    codes,
+    each,
+    objects,
+    varies,
+)
 from dialogkit.readers.vocabulary import (
     FIELDS,
     NAMES,
@@ -128,6 +138,9 @@ def find(table: Table, columns: Columns, roles: Mapping[str, str] | None) -> Fie
     role = [SPEAKER] if SPEAKER in table.frame else _role(table, groups["role"], columns, roles)
     text = [TEXT] if TEXT in table.frame else _only(table, "text", groups["text"])
     ids = [[n for n in group if _is_id(table, n) or "id" in columns] for group in groups["id"]]
+    named = [name for group in ids for name in group if folded(name) != "id"]
+    if named[1:] and folded(named[0]) == "sessionid" and len(set(table.texts(named[0]))) == 1:
+        ids = [[n for n in group if n != named[0]] for group in ids]  # its threads are the dialogs
     key, turn, acts = (
         next(iter(_only(table, field, [group for group in found if group])), None)
         for field, found in (("id", ids), ("turn", groups["turn"]), ("acts", groups["acts"]))
@@ -255,7 +268,8 @@ def _guesses(table: Table, found: Fields, missing: list[str], id_open: bool) -> 
         free = [n for n in free if n not in known and not _is_flag(cells[n], bool(table.records))]
         marks = {name: _groups_rows(cells[name], voices) for name in free}
         if any(marks.values()):
-            guesses["id"] = max(marks, key=marks.__getitem__)
+            likely = [name for name in free if marks[name] and folded(name).endswith("id")]
+            guesses["id"] = max(likely or free, key=marks.__getitem__)
     return guesses
 
 
@@ -264,8 +278,20 @@ def _is_parted(table: Table) -> bool:
     if len(table.records) == 1 and not table.ordered:
         about = flat(table.records[0].about)
         return bool(ranked("id", about) or called("dialog_ids", about))
-    parents = [name for group in ranked("parent", table.names) for name in group]
-    return bool(table.records) or any(np.mean(table.texts(n) != "") >= 0.2 for n in parents[:1])
+    return bool(table.records) or bool(np.mean(parent_rows(table) >= 0) >= 0.2)
+
+
+def parent_rows(table: Table) -> np.ndarray:
+    """For each row, the position of the message that it answers, or -1."""
+    own, parent = (ranked(field, table.names) for field in ("message_id", "parent"))
+    if not (own and parent):
+        return np.full(len(table), -1)
+    within = table[RECORD] if table.records else np.zeros(len(table), int)
+    # A column of numbers with blanks in it is often saved as 901.0.
+    ids, answered = ([x.removesuffix(".0") for x in table.texts(n[0][0])] for n in (own, parent))
+    keys = list(zip(within, ids, strict=True))
+    place = {key: i for i, key in reversed(list(enumerate(keys))) if key[1]}
+    return np.array([place.get(key, -1) for key in zip(within, answered, strict=True)])
 
 
 def _is_flag(cells: np.ndarray, in_record: bool) -> bool:

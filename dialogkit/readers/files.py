@@ -8,18 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from dialogkit.readers import fields, records, research, sheets, transcripts
+from dialogkit.readers import captions, fields, records, research, sheets, transcripts
 from dialogkit.readers.build import Options
-from dialogkit.readers.source import ReadError, json_values, read_json, read_text
+from dialogkit.readers.source import ReadError, json_values, numbered, read_json, read_text
 from dialogkit.readers.table import RECORD, Record, Table, each, objects
-from dialogkit.readers.vocabulary import ranked
+from dialogkit.readers.vocabulary import folded, ranked
 
 _SUFFIXES = {
     "transcript": (".txt", ".md", ".log", ".vtt", ".srt"),
     "chat": (".json", ".jsonl", ".ndjson"),
     "table": (".csv", ".tsv", *sheets.WORKBOOKS, *sheets.PARQUET),
 }
-_UNREAD = (".pdf", ".doc", ".docx", ".numbers", ".pkl", ".p", ".png", ".jpg", ".tar", ".zip")
+_UNREAD = {".pdf", ".doc", ".docx", ".numbers", ".pkl", ".p", ".png", ".jpg", ".tar", ".zip"}
+_UNREAD |= {".eml", ".mbox", ".msg", ".html", ".htm", ".xml", ".rtf"}
 
 
 def load(path: Path, format: str | None, options: Options) -> Table | str:
@@ -60,8 +61,8 @@ def _file(path: Path, format: str | None, options: Options, name: str = "") -> T
     ):
         return sheets.from_text(text, source, is_header)
     record = Record(name or "1", {}, name or "its cues")
-    if transcripts.CUE.search(text[:5_000]):
-        return transcripts.from_captions(text, record, source)
+    if captions.CUE.search(text[:5_000]):
+        return captions.from_captions(text, record, source)
     return transcripts.from_texts([(record, text)], source, set(options.roles or ()), bool(name))
 
 
@@ -109,6 +110,7 @@ def _joined(tables: dict[Path, Table], source: str, is_json: bool, options: Opti
     frames, places, found = [], dict[str, int](), list[Record]()
     has_ids = (options.columns.get("id") or ranked("id", t.names) for t in tables.values())
     sheets_with_ids = not is_json and all(has_ids)
+    spelling: dict[str, str] = {}  # "Ticket ID" in one file is ticket_id in another
     for name, table in tables.items():
         stem = name.with_suffix("").as_posix()
         if table.records:
@@ -121,7 +123,10 @@ def _joined(tables: dict[Path, Table], source: str, is_json: bool, options: Opti
             if places.setdefault(key, len(found)) == len(found):
                 found.append(Record(key, {}, str(name)))
             table[RECORD] = objects([places[key]] * len(table))
-        frames.append(table.frame)
+        renamed = [
+            spelling.setdefault(folded(n) if n in table.names else n, n) for n in table.frame
+        ]
+        frames.append(table.frame.set_axis(list(numbered(renamed)), axis=1))
     frame = pd.concat(frames).astype(object)
     notes = sum((table.notes for table in tables.values()), Counter[str]())
     ordered = all(table.ordered for table in tables.values())

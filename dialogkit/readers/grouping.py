@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dialogkit.readers.fields import Fields
+from dialogkit.readers.fields import Fields, parent_rows
 from dialogkit.readers.records import flat
 from dialogkit.readers.source import as_text
 from dialogkit.readers.table import DIALOG, EXCHANGE, RECORD, Record, Table, codes, objects, varies
@@ -21,7 +21,7 @@ def rough_groups(table: Table, fields: Fields) -> np.ndarray:
 
 def group(table: Table, fields: Fields, columns: Columns) -> list[Record]:
     """The dialogs, to which DIALOG then points. A reply gets a row below what it answers."""
-    parents = _parents(table)
+    parents = parent_rows(table)
     if table.records:
         ids = dict(zip(table[RECORD], table.texts(fields.id), strict=True)) if fields.id else {}
         dialogs = [_named(r, columns, ids.get(n, "")) for n, r in enumerate(table.records)]
@@ -82,19 +82,6 @@ def _no_ids(table: Table, parents: np.ndarray) -> np.ndarray:
         return objects(str(number + 1) for number in table[EXCHANGE])
     table.notes["messages with no id, read as one conversation"] = len(table)
     return objects(["1"] * len(table))
-
-
-def _parents(table: Table) -> np.ndarray:
-    """For each row, the position of the message that it answers, or -1."""
-    own, parent = (ranked(field, table.names) for field in ("message_id", "parent"))
-    if not (own and parent):
-        return np.full(len(table), -1)
-    within = table[RECORD] if table.records else np.zeros(len(table), int)
-    # A column of numbers with blanks in it is often saved as 901.0.
-    ids, answered = ([x.removesuffix(".0") for x in table.texts(n[0][0])] for n in (own, parent))
-    keys = list(zip(within, ids, strict=True))
-    place = {key: i for i, key in reversed(list(enumerate(keys))) if key[1]}
-    return np.array([place.get(key, -1) for key in zip(within, answered, strict=True)])
 
 
 def _parents_first(parents: np.ndarray) -> list[int]:

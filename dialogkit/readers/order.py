@@ -23,7 +23,7 @@ from dialogkit.readers.table import (
 )
 from dialogkit.readers.vocabulary import Columns, called, folded, ranked
 
-_HOUR, _DAY = 3_600, 86_400
+_HOUR, _DAY, _YEAR = 3_600, 86_400, 365 * 86_400
 
 
 def arrange(table: Table, fields: Fields, columns: Columns, dialogs: list[Record]) -> None:
@@ -81,9 +81,12 @@ def _doubles(table: Table, turn: str | None, stamps: list[str]) -> np.ndarray:
         double[double] = exact | apart[double] | (counts[dialog[double]] > 1)
         return double
     # With nothing else to go by: a dialog comes again further down, and opens in the same way.
+    # If it comes just twice, the second export may begin in the middle of it.
     run = np.cumsum(np.r_[0, (np.diff(dialog) != 0) | (np.diff(table.frame.index) > 1)])
     place = pd.Series(run).groupby(run).cumcount().to_numpy()
-    again = pd.Series(repeats(said, place)).groupby(run).cummin()
+    twice = pd.Series(run).groupby(dialog).transform("nunique").to_numpy() == 2
+    earlier = repeats(said) & ~repeats(said, run)
+    again = pd.Series(repeats(said, place) | (twice & earlier)).groupby(run).cummin()
     return np.asarray(again & (again.groupby(run).transform("sum") > 1)) & (not table.records)
 
 
@@ -106,13 +109,28 @@ def _seconds(table: Table, stamps: list[str]) -> list[np.ndarray] | None:
     """Each reading of the times. Clock times take their day from a column "date"."""
     texts = table.texts(stamps[0])
     if all(times.CLOCK.fullmatch(text) for text in texts if text):
-        date = next((name for name in stamps[1:] if folded(name) == "date"), None)
+        date = next((name for name in stamps[1:] if "date" in folded(name)), None)
         if date is None:
             return _by_clock(each(times.clock_seconds, texts).astype(float), table[DIALOG])
         days = (day.removesuffix(" 00:00:00") for day in table.texts(date))
         texts = objects(time and f"{day} {time}" for day, time in zip(days, texts, strict=True))
     distinct, places = objects(dict.fromkeys(texts)), codes(texts)
-    return _read(table, stamps[0], "time", [s[places] for s in times.readings(distinct)])
+    found = _read(table, stamps[0], "time", [s[places] for s in times.readings(distinct)])
+    if found is None:
+        return None
+    timed = np.array([":" in text for text in distinct], bool)[places]
+    return [_without_guesses(seconds, timed, table[DIALOG]) for seconds in found]
+
+
+def _without_guesses(seconds: np.ndarray, timed: np.ndarray, dialog: np.ndarray) -> np.ndarray:
+    """pandas fills in what a date leaves out: midnight for its time, and a year long ago."""
+    if (seconds < -50 * _YEAR).any():  # so January may follow December
+        latest = pd.Series(seconds).groupby(dialog).transform("max").to_numpy()
+        seconds = seconds + _YEAR * ((latest < 0) & (latest - seconds > _YEAR / 2))
+    if timed.any() and not timed.all():  # a bare day stays behind that day's rows above it
+        so_far = pd.Series(seconds).groupby([dialog, seconds // _DAY]).cummax().to_numpy()
+        seconds = np.where(timed, seconds, so_far)
+    return seconds
 
 
 def _by_clock(seconds: np.ndarray, dialog: np.ndarray) -> list[np.ndarray] | None:

@@ -84,7 +84,11 @@ def _text(content: Any, tools: list[Turn], from_tool: bool, notes: Counter[str])
         tools.append(Turn("tool", _spelled(result or "")))
         return None
     inner = next((content[key] for key in _TEXT_KEYS if content.get(key) is not None), None)
-    if _NOT_TEXT.search(kind) or (inner is None and not from_tool):
+    if (
+        _NOT_TEXT.search(kind)
+        or content.get("thought") is True
+        or (inner is None and not from_tool)
+    ):
         notes["parts that are not text, left out"] += 1
         return None
     if from_tool and not (kind and inner):

@@ -16,7 +16,9 @@ from dialogkit.readers.vocabulary import NAMES, VOTES, called, folded
 
 Ratings = str | Iterable[str] | Mapping[str, Sequence[str]]
 Votes = tuple[float, ...]
-_WITH_WORDS = re.compile(r"(\d+(?:\.\d+)?)(?: ?/ ?\d+| out of \d+|\s*[-–:(]?\s*[^\W\d]\D*| ?[★⭐])")
+_WITH_WORDS = re.compile(
+    r"(\d+(?:\.\d+)?)(?: ?/ ?\d+| out of \d+|\s*[-–:(]?\s*[^\W\d]\D*| ?[★⭐%])"
+)
 
 
 def by_score(ratings: Ratings | None) -> dict[str, list[str]] | None:
@@ -51,10 +53,15 @@ def take(
                     "Name one of those in ratings=."
                 )
     found = [{score: Votes() for score in scores} for _ in dialogs]
+    decimal = {
+        name: decimal_comma or _halves([dialog.about.get(name) for dialog in dialogs])
+        for own in scores.values()
+        for name in own
+    }
     for dialog, own in zip(dialogs, found, strict=True):
         for score, name in ((score, name) for score, fields in scores.items() for name in fields):
             cell = dialog.about[name] if name in dialog.about else dig(dialog.about, name)
-            if (cast := votes(cell, decimal_comma)) is None and wanted:
+            if (cast := votes(cell, decimal[name])) is None and wanted:
                 raise ReadError(
                     f"{source}, {dialog.where}: the rating {cell!r:.40} is not a number. "
                     "Correct it, or change ratings=."
@@ -63,6 +70,13 @@ def take(
             if wanted or name.startswith(RATING):
                 dialog.about.pop(name, None)
     return found
+
+
+def _halves(cells: list[Any]) -> bool:
+    """Whether these are numbers such as "3,0" and "4,5". Second raters would vary more."""
+    commas = {cell.strip() for cell in cells if isinstance(cell, str) and "," in cell}
+    whole = any(re.fullmatch(r"([2-9]|10),00?", cell) for cell in commas)
+    return whole and all(re.fullmatch(r"\d+,[05]0?", cell) for cell in commas)
 
 
 def votes(cell: Any, decimal_comma: bool = False) -> Votes | None:

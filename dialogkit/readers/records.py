@@ -68,6 +68,8 @@ def from_json(
         rows = [row for item in data for row in _rows(item)]
         return from_rows(rows, source, unit="line" if len(values) > 1 else "record")
     last = max((i + 1 for i, key in enumerate(route) if key is EACH), default=0)
+    is_history = folded(route[-1]).endswith("history")
+    sample = next((item for _, item in _follow(data, (*route, EACH))), None)
     for number, (key, record) in enumerate(_follow(data, route[:last]), 1):
         items, about = _split(record, route[last:])
         if items is None:
@@ -75,6 +77,8 @@ def from_json(
             continue
         if isinstance(items, dict):
             items = _branch(items, about, notes)
+        if is_history:
+            items = [*items, *_latest(about, sample)]
         own = _with_outsiders([row for item in items for row in _rows(item)], about)
         rows += ({**row, RECORD: len(records)} for row in own)
         for nested in ("meta", "metadata"):
@@ -110,6 +114,9 @@ def _keyed_by_id(value: dict[str, Any], outside_records: bool) -> bool:
     if not all(isinstance(x, list | dict) for x in value.values()):
         return False
     shapes = {frozenset(x) if isinstance(x, dict) else list for x in value.values()}
+    firsts = [x[0] for x in value.values() if isinstance(x, list) and x and type(x[0]) is dict]
+    if firsts and not set(firsts[0]).intersection(*firsts):  # lists of different things
+        return False
     named = any(folded(key) in NAMES["lists"] for key in value)
     alike = outside_records and len(value) > 1 and len(shapes) == 1 and not named
     return alike or all(re.search(r"\d", str(key)) for key in value)
@@ -180,6 +187,24 @@ def _branch(tree: dict[str, Any], about: dict[str, Any], notes: Counter[str]) ->
         chain[key], key = tree[key], tree[key]["parent"]
     notes["replaced messages, left out"] += len(tree) - len(chain)
     return [node.get("message", node) for node in reversed(chain.values())]
+
+
+def _latest(about: dict[str, Any], sample: Any) -> list[Any]:
+    """The exchange that follows a "history", in the same shape as the `sample` from it."""
+    texts = [key for key, value in about.items() if isinstance(value, str) and value]
+    found = [ranked(side, texts) for side in ("customer", "agent")]
+    if not all(found):
+        return []
+    question, answer = (about.pop(groups[0][0]) for groups in found)
+    if not isinstance(sample, dict):
+        return [[question, answer]]
+    role, text, customer, agent = (
+        next(iter(ranked(field, flat(sample))), [field])[0]
+        for field in ("role", "text", "customer", "agent")
+    )
+    if agent in sample:
+        return [{customer: question, agent: answer}]
+    return [{role: "user", text: question}, {role: "assistant", text: answer}]
 
 
 def _with_outsiders(rows: list[dict[str, Any]], about: dict[str, Any]) -> list[dict[str, Any]]:

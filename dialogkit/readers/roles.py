@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from dialogkit._support import caseless
-from dialogkit.readers.source import ReadError
-from dialogkit.readers.table import DIALOG, SPEAKER, Table, each, repeats
-from dialogkit.readers.vocabulary import SIDES, ranked, usual_role
+from dialogkit.readers.records import flat
+from dialogkit.readers.source import ReadError, as_text
+from dialogkit.readers.table import DIALOG, RECORD, SPEAKER, Table, each, objects, repeats, varies
+from dialogkit.readers.vocabulary import SIDES, called, folded, is_role_word, ranked, usual_role
 
 
 def key(speaker: object) -> str:
@@ -39,6 +41,9 @@ def find(table: Table, roles: Mapping[str, str] | None) -> np.ndarray:
         also = each(lambda speaker: given.get(key(speaker)), table.texts(name))  # such as their id
         unlisted = ~each(lambda speaker: key(speaker) in given, table[SPEAKER]).astype(bool)
         found = np.where(unlisted & also.astype(bool), also, found)
+    if roles is None:
+        found = _as_stated(table, found)
+        _refuse_one_side(table, found)
     speakers = list(dict.fromkeys(table[SPEAKER]))
     if len(set(found)) == 1 < len(speakers) and "*" in given and len(set(given.values())) > 1:
         raise ReadError(
@@ -54,6 +59,48 @@ def find(table: Table, roles: Mapping[str, str] | None) -> np.ndarray:
         _refuse_names(table, found, unknown)
     table.notes["roles besides customer and agent"] = len(set(found) - set(SIDES))
     return found
+
+
+def _as_stated(table: Table, roles: np.ndarray) -> np.ndarray:
+    """A record may list its people with their roles, or say who made the request."""
+    if not table.records or set(roles) <= set(SIDES):
+        return roles
+    casts = [_cast(record.about) for record in table.records]
+    names = [name for group in ranked("role", table.names) for name in group]
+    ids = zip(*(table.texts(name) for name in names), table[SPEAKER], strict=True)
+    found = []
+    for role, record, own in zip(roles, table[RECORD], ids, strict=True):
+        stated = (casts[record][who] for who in (*own, "*") if who in casts[record])
+        found.append(role if role in SIDES else next(stated, role))
+    has_customer = "customer" in found  # else the requester's id is not of the speakers' kind
+    return objects(found) if has_customer else roles
+
+
+def _cast(about: Mapping[str, Any]) -> dict[str, str]:
+    """The role of each id that a record gives, with "*" for everyone else."""
+    fields, cast = flat(about), {}
+    for name in called("requesters", fields):
+        cast = {as_text(fields[name]): "customer", "*": "agent"}
+    lists = (value for value in fields.values() if isinstance(value, list | tuple))
+    for person in (item for items in lists for item in items if isinstance(item, dict)):
+        if is_role_word(role := person.get("role") or person.get("type")):
+            cast[as_text(person.get("id"))] = usual_role(str(role))
+    return {who: role for who, role in cast.items() if who}
+
+
+def _refuse_one_side(table: Table, roles: np.ndarray) -> None:
+    """Where "Contact" talks to "User", one of those two words must mean the agent."""
+    if set(roles) != {"customer"} or not all(map(is_role_word, set(table[SPEAKER]))):
+        return
+    words, dialog = each(folded, table[SPEAKER]), table[DIALOG]
+    if len(others := varies(words, dialog)) and 2 * len(set(dialog[others])) >= len(set(dialog)):
+        names = sorted(set(table[SPEAKER]))
+        guess = next((name for name in names if folded(name) == "user"), table[SPEAKER][others[0]])
+        raise ReadError(
+            f"{table.source}: the speakers {names} would all be the customer. Say which is the "
+            "agent; check this guess.",
+            roles={guess: "agent"},
+        )
 
 
 def _missing_side(roles: np.ndarray, unknown: np.ndarray, dialog: np.ndarray) -> str | None:

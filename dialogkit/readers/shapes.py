@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dialogkit.readers import fields, records, transcripts
+from dialogkit.readers import cleaning, fields, records, transcripts
 from dialogkit.readers.source import as_text, unix
 from dialogkit.readers.table import EXCHANGE, PAIR, SPEAKER, TEXT, Record, Table, objects
 from dialogkit.readers.vocabulary import NAMES, Columns, folded, is_role_word, ranked
@@ -66,14 +67,17 @@ def _dialogs_in(table: Table, name: str, columns: Columns, named: Collection[str
 def _loaded(cell: Any) -> Any:
     """JSON in a cell, also as Python prints it."""
     if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        printed = cell.strip().replace("}\n {", "}, {")  # NumPy leaves out the commas
         for load in json.loads, ast.literal_eval:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return load(cell.strip())
+                return load(printed)
     return cell
 
 
 def _lined(text: str) -> str:
     """A transcript that was run together on one line gets a line for each speaker."""
+    if "\n" not in text and re.search("<br ?/?>|</p>", text):
+        text = cleaning.cleaned(text, Counter(), is_html=True).replace("\n\n", "\n")
     if "\n" in (text := unix(text).strip()):
         return text
     return _INLINE.sub(lambda gap: "\n" if is_role_word(gap[1]) else gap[0], text)

@@ -109,7 +109,9 @@ def from_file(path: Path, is_header: HeaderTest) -> Table:
     names = [name for name, found in best.items() if found[0] == highest]
     if highest and len(names) > 1:
         raise ReadError(
-            f"{path} has such a table on each of the sheets {names}. Save one by itself."
+            f"{path} has such a table on each of the sheets {names}. Save one by itself, or "
+            f"read them all: dk.read(pd.concat(pd.read_excel({str(path)!r}, None, "
+            "engine='calamine', dtype=object, na_filter=False)))"
         )
     name = max(names, key=lambda name: pages[name].size)
     grid = pages[name].fillna("").to_numpy()[best[name][2] :]

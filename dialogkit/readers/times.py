@@ -11,13 +11,14 @@ import numpy as np
 
 from dialogkit.dialogs import Dialog
 from dialogkit.readers.source import as_text
-from dialogkit.readers.vocabulary import folded, ranked
+from dialogkit.readers.vocabulary import ZONES, folded, ranked
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CLOCK = re.compile(r"(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:[a-z]+[ _-]?|#)?(-?\d+(?:[.,]\d*)?(?:e\+?\d+)?)", re.IGNORECASE)
+_ZONE = re.compile(rf"\b({'|'.join(ZONES)})\b")
 _YEAR_1980, _YEAR_2100 = 315e6, 4102e6  # in seconds since 1970
 
 
@@ -46,16 +47,19 @@ def readings(texts: np.ndarray) -> list[np.ndarray]:
 
     def parsed(style: str, dayfirst: bool = False) -> np.ndarray:
         times = pd.to_datetime(texts, format=style, dayfirst=dayfirst, utc=True, errors="coerce")
-        return np.asarray((times - pd.Timestamp(0, tz="UTC")).total_seconds())
+        return np.asarray((times - pd.Timestamp(0, tz="UTC").as_unit("s")).total_seconds())
 
     def unread(seconds: np.ndarray) -> int:
         return int(np.sum(np.isnan(seconds) & (texts != "")))
 
     first = next(filter(None, texts), "0")
     if _NUMBER.fullmatch(first):
-        return [numbers(texts)]
+        seconds = _in_seconds(counted := numbers(texts))  # or they count from a call's start
+        return [counted if (seconds < _YEAR_1980).any() else seconds]
     if not unread(iso := parsed("ISO8601")):
         return [iso]
+    texts = np.array([_ZONE.sub(lambda z: f"{ZONES[z[0]]:+03}00", text) for text in texts], object)
+    first = next(filter(None, texts))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas points out what we are asking about
         ways = (False,) if re.match(r"\d{4}", first) else (False, True)
@@ -69,6 +73,13 @@ def readings(texts: np.ndarray) -> list[np.ndarray]:
     return [seconds for seconds in found if unread(seconds) == min(map(unread, found))]
 
 
+def _in_seconds(counted: np.ndarray) -> np.ndarray:
+    """Times since 1970, of which any may be in milliseconds, microseconds or nanoseconds."""
+    for _ in range(3):
+        counted = np.where(counted > _YEAR_2100, counted / 1000, counted)
+    return counted
+
+
 def start_times(dialogs: Iterable[Dialog]) -> pd.Series:
     """Returns when each of the `dialogs` began, in UTC, from its metadata; NaT if unknown."""
     import pandas as pd
@@ -80,9 +91,8 @@ def start_times(dialogs: Iterable[Dialog]) -> pd.Series:
             f"The date {texts[differ.argmax()]!r} could be day first or month first. "
             "Export dates as 2026-03-01."
         )
-    for _ in range(3):  # milliseconds, microseconds or nanoseconds
-        one = np.where(one > _YEAR_2100, one / 1000, one)
-    return pd.Series(pd.to_datetime(np.where(one > _YEAR_1980, one, np.nan), unit="s"))
+    seconds = _in_seconds(one)
+    return pd.Series(pd.to_datetime(np.where(seconds > _YEAR_1980, seconds, np.nan), unit="s"))
 
 
 def _date(dialog: Dialog) -> str:

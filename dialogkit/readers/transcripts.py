@@ -1,9 +1,9 @@
-"""Text as a table: lines of "Speaker: text", stamped lines, and captions."""
+"""Text as a table: lines of "Speaker: text", and stamped lines."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from dialogkit._support import caseless
@@ -13,18 +13,20 @@ from dialogkit.readers.vocabulary import NAMES, SIDES, folded, is_role_word, usu
 
 _DAY = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,?[ T]"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?\s?m\b\.?|Z| UTC|\+\d\d:?\d\d)?"
-_STAMP = rf"[\[(]?(?P<time>(?:{_DAY})?{_CLOCK})[\])]?"
+_DAY_PART = "(?:[上下]午|午[前後]|오[전후]|klo) ?"
+_ELAPSED = r"(?<=\() ?(?:\d+[hms] ?){1,3}(?=\))"  # as in "( 1m 5s )"
+_TIME = (
+    rf"(?:{_DAY})?(?:{_DAY_PART})?{_CLOCK}|{_DAY}(?:{_DAY_PART})?\d\d?(?:\.\d\d){{1,2}}|{_ELAPSED}"
+)
+_STAMP = rf"[\[(]?(?P<time>{_TIME})[\])]?"
 _STAMPED = re.compile(rf"[\s\u200e]*{_STAMP}[\s|–-]+(?P<rest>.*)", re.IGNORECASE)
 _AFTER_STAMP = re.compile(r"<?(?P<name>[^:：|\t>]{1,60}?)(?:\s*[：|\t]|>\s|:(?:\s|$))(?P<text>.*)")
 _NAME = r"\s*\**(?P<name>[^\W\d_][^:：\t,!?\"“*]{0,39}?)"
 _LINE = re.compile(rf"{_NAME}(?: {_STAMP})?\**\s?[:：]\**(?!//)(?P<text>.*)", re.IGNORECASE)
 _NAME_ALONE = re.compile(rf"{_NAME}\s+{_STAMP}\s*(?P<text>)", re.IGNORECASE)
+_NAME_DATED = re.compile(rf"{_NAME} \((?P<time>[^()]{{0,30}}\d:\d\d[^()]{{0,40}})\):?\s*(?P<text>)")
 _NO_COLON = re.compile(r"(?:\[(\w[\w ]{0,39})\]:?|(\w[\w ]{0,39}?)(?: [-–](?= )|$))(.+)?")
 _HEADING = re.compile(r"[-=*_#]{3}|#+ |(dialog|dialogue|conversation|chat|ticket) #?\d\S*$", re.I)
-CUE = re.compile(r"^\s*[\d:]+[.,]\d+ +--> +[\d:]+[.,]\d+", re.MULTILINE)
-_VOICE = re.compile(
-    r"<v(?:\.\S+)? ([^>]+)>|(?:- ?|>> ?)?\[?([^\s:\[][^:\n,!?\]]{0,39})(?:\]:?|:)\s"
-)
 
 
 class _Line(NamedTuple):
@@ -51,7 +53,7 @@ def _parsed(line: str, named: Collection[str]) -> _Line:
         folded(name) in ("customer", "agent", "user", "assistant") or caseless(name) in named
     ):
         return _Line(name, bare[3] or "", None, False)
-    said = _NAME_ALONE.fullmatch(line) or _LINE.fullmatch(line)
+    said = _NAME_ALONE.fullmatch(line) or _NAME_DATED.fullmatch(line) or _LINE.fullmatch(line)
     # A colon in the middle of a word, as in "at 9:15", names a speaker only if that is a role.
     if said and ("：" in line or not said["text"][:1].strip() or is_role_word(said["name"])):
         return _Line(said["name"].strip(), said["text"], said["time"], False)
@@ -62,7 +64,7 @@ def _speakers(lines: Sequence[_Line], named: Collection[str]) -> set[str]:
     """Which of the words before a colon name a speaker, and are no part of a sentence."""
     counts = Counter(line.name for line in lines if line.name)
     wordy = {line.name for line in lines if re.search(r"[^\W\d]", line.text)}
-    known = {name for name in counts if usual_role(name) in SIDES and not _is_label(name)}
+    known = {name for name in counts if usual_role(name) in SIDES and not is_label(name)}
     known |= {name for name in counts if caseless(name).strip(".:") in named}
     two_sided = {usual_role(name) for name in known} >= {"customer", "agent"}
     alone = not known & wordy  # each name stands on a line of its own
@@ -70,7 +72,7 @@ def _speakers(lines: Sequence[_Line], named: Collection[str]) -> set[str]:
     def is_name(name: str) -> bool:
         words = name.split()
         if (
-            _is_label(name)
+            is_label(name)
             or len(words) > 3
             or not (name in wordy or (alone and (known or counts[name] > 1)))
         ):
@@ -81,7 +83,11 @@ def _speakers(lines: Sequence[_Line], named: Collection[str]) -> set[str]:
         # Beside a customer and an agent, a third speaker must look the part.
         return capitals and (name.lower() != name.upper() or counts[name] > 1)
 
-    return known | set(filter(is_name, counts))
+    found = known | set(filter(is_name, counts))
+    if len(found) == 1:  # someone must answer: "Bill Date" may, though "Order Date" is a label
+        replies = {b.name for a, b in pairwise(lines) if a.name in found and b.text.count(" ") > 3}
+        found |= {n for n in replies if n.istitle() and " " in n and not is_label(n.split()[0])}
+    return found
 
 
 def count_speakers(text: str, named: Collection[str]) -> int:
@@ -91,7 +97,8 @@ def count_speakers(text: str, named: Collection[str]) -> int:
     return len(speakers) if lines[0].name or lines[0].stamped else 0
 
 
-def _is_label(name: str) -> bool:
+def is_label(name: str) -> bool:
+    """Whether these words before a colon are such as "Order number", and name nobody."""
     words = {folded(word) for word in name.split() if not word.isdigit()}
     return bool(words & NAMES["labels"]) or words <= NAMES["short_labels"]
 
@@ -176,32 +183,3 @@ def _blocks(
     starts = [i for i, (_, gap, *_) in enumerate(said) if gap > spacing or not i]
     for start, end in zip(starts, [*starts[1:], len(said)], strict=False):
         yield said[start][0], said[start][2], [message for *_, message in said[start:end]]
-
-
-def from_captions(text: str, record: Record, source: str) -> Table:
-    """WebVTT or SRT, with a row for each cue."""
-    import pysubs2
-
-    first = CUE.search(text)
-    kind = "vtt" if first and re.search(r"\d\d:\d\d\.\d{3} +-->", first[0]) else "srt"
-    found = pysubs2.SSAFile.from_string(
-        text, kind, keep_html_tags=True, keep_unknown_html_tags=True
-    )
-    # After a blank line come the next cue's name, and comments.
-    cues = [cue.text.replace(r"\N", "\n").split("\n\n")[0] for cue in found]
-    if not any(_VOICE.match(cue) for cue in cues[:3]) and all("\n" in cue for cue in cues):
-        cues = [cue.replace("\n", ": ", 1) for cue in cues]  # the speaker has a line alone
-    voices = [_VOICE.match(cue) for cue in cues]
-    tagged = any(voice and voice[1] for voice in voices)
-    rows = []
-    for cue, voice, timing in zip(cues, voices, found, strict=True):
-        name = (voice[1 if tagged else 2] or "") if voice else ""
-        if not tagged and (_is_label(name) or re.search(" [a-z]+$", name)):
-            name = ""  # a colon in a sentence
-        said = html.unescape(
-            re.sub(r"</?\w[^<>]*>", "", cue[voice.end() :] if voice and name else cue)
-        )
-        rows.append({"speaker": name, "text": said, "start": timing.start, "end": timing.end})
-    if not any(row["speaker"] for row in rows):
-        raise ReadError(f"{source} names no speakers. Export the captions with speaker labels.")
-    return from_rows([row | {RECORD: 0} for row in rows], source, records=[record], ordered=True)

@@ -12,6 +12,7 @@ _DATA = tomllib.loads(bundled("vocabulary.toml").read_text("utf-8"))
 FIELDS = {field: [set(g.split()) for g in groups] for field, groups in _DATA["fields"].items()}
 NAMES = {kind: set(names.split()) for kind, names in _DATA["names"].items()}
 VOTES = {word: int(vote) for vote, words in _DATA["votes"].items() for word in words}
+ZONES: dict[str, int] = _DATA["zones"]
 Columns = Mapping[str, str | None]
 SIDES = ("customer", "agent", "tool")
 
@@ -67,6 +68,8 @@ def ranked(field: str, names: Iterable[str]) -> list[list[str]]:
 @lru_cache(maxsize=4096)
 def _rank(field: str, name: str) -> tuple[int, int] | None:
     """How many outer parts of a nested name must be dropped, and the group that it is then in."""
+    if field == "time":  # its zone may follow, as in "Sent at (UTC)"
+        name = re.sub(r"(?i)\(\D[^()]*\)\s*$|utc$", "", name)
     parts = name.split(".")
     for dropped in range(len(parts)):
         rest = folded("".join(parts[dropped:]))
