@@ -19,7 +19,7 @@ from dialogkit.encoders.models import ngrams, spell_symbols
 
 NAME = f"fast v1 {minilm.REVISION[:8]}"
 _FIRST_WORD = 1_996  # from this piece on, MiniLM's vocabulary is in order of frequency
-_HALF_WEIGHT = 200  # the rank of the piece that counts half as much as a rare one
+_HALF_WEIGHT = 30  # the rank of the piece that counts half as much as a rare one
 _AT_ONCE = 20_000  # texts
 
 

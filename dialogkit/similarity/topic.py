@@ -29,13 +29,12 @@ class Reading(NamedTuple):
     half_life: int  # a turn counts half for every so many words before it
     weights: tuple[float, float, float]  # of that text, of the turns, and of the keywords
     same_gist: float  # the cosine from which two kinds' openings mean the same
+    stop_words: bool  # whether words such as "the" are encoded
 
 
 # A sum of word vectors cannot pick out what matters, so it must lean more on the first words.
-_IN_CONTEXT, _WORD_BY_WORD = (
-    Reading(80, 40, (1, 1, 0.75), 0.8),
-    Reading(40, 20, (0.5, 1, 0.3), 0.87),
-)
+_IN_CONTEXT = Reading(80, 40, (1, 1, 0.75), 0.8, stop_words=True)
+_WORD_BY_WORD = Reading(40, 20, (0.5, 1, 0.3), 0.87, stop_words=False)
 
 
 class TopicDist(VectorMeasure):
@@ -94,7 +93,10 @@ class TopicDist(VectorMeasure):
 
     def gist(self, dialogs: list[Dialog]) -> np.ndarray:
         """Returns the mean direction of the openings of `dialogs`, with nothing subtracted."""
-        return unit(self.encoder([self._joined(self._opening(d)) for d in dialogs]).sum(axis=0))
+        return unit(self._encoded([self._joined(self._opening(d)) for d in dialogs]).sum(axis=0))
+
+    def _encoded(self, texts: list[str]) -> np.ndarray:
+        return self.encoder(texts if self.reading.stop_words else list(map(_content, texts)))
 
     def _opening(self, dialog: Dialog) -> list[Turn]:
         """The first turns that may tell the topic: no tool's, and none from the agents' script."""
@@ -115,10 +117,10 @@ class TopicDist(VectorMeasure):
 
     def _views(self, openings: list[list[Turn]]) -> list[np.ndarray]:
         """Three arrays of unit vectors, each with a row for each opening."""
-        whole = self.encoder([self._joined(turns) for turns in openings])
+        whole = self._encoded([self._joined(turns) for turns in openings])
 
         first = [turns[:_OPENING_TURNS] for turns in openings]
-        vectors = self.encoder([turn.text[:1_000] for turns in first for turn in turns])
+        vectors = self._encoded([turn.text[:1_000] for turns in first for turn in turns])
         weighted = np.zeros_like(whole)
         for row, turns, own in zip(weighted, first, by_dialog(vectors, first), strict=False):
             sizes = np.array([min(len(_topical(turn)), 15) for turn in turns])
@@ -135,6 +137,14 @@ class TopicDist(VectorMeasure):
 
 def _topical(turn: Turn) -> list[str]:
     return _TOPICAL.findall(turn.text[:1_000])
+
+
+def _content(text: str) -> str:
+    """The text without its stop words, unless it has nothing else."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = (word.strip(".,;:!?") for word in text.lower().split())
+    return " ".join(word for word in words if word and word not in ENGLISH_STOP_WORDS) or text
 
 
 def _keys(text: str) -> list[int]:
