@@ -356,3 +356,8 @@ def test_lists_of_different_things_are_not_dialogs_under_ids(read):
     results = {"transcripts": [{"transcript": Q}], "audio_segments": messages(text="transcript")}
     results["items"] = [{"type": "word", "alternatives": [{"content": "Where"}]}]
     assert said(read({"results": results}, "t.json")) == [ONE]
+
+
+def test_numbers_are_not_suggested_as_the_text(read):
+    with pytest.raises(dk.ReadError, match=r"no text column.*with the messages\.$"):
+        read("chat_id,role,csat\n1,user,4\n1,bot,4\n")

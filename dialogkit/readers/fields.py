@@ -159,13 +159,14 @@ def find(table: Table, columns: Columns, roles: Mapping[str, str] | None) -> Fie
             f"no {f} column" + f" {columns.get(f)!r}" * bool(columns.get(f)) for f in guesses
         ]
         first = {name: as_text(table[name][0])[:40] for name in table.names[:20]}
-        raise ReadError(
+        problem = (
             f"{table.source} has {' and '.join(problems)} that is known by its name. Its fields, "
             f"as in the first {table.unit}: {first}."
-            + " If no column is the id, make it None."
-            * bool(guesses.get("id")),
-            columns=guesses,
         )
+        if "text" in guesses and not guesses["text"]:
+            raise ReadError(f"{problem} Export it again, with the messages.")
+        problem += " If no column is the id, make it None." * bool(guesses.get("id"))
+        raise ReadError(problem, columns=guesses)
     return found
 
 
@@ -247,7 +248,7 @@ def _guesses(table: Table, found: Fields, missing: list[str], id_open: bool) -> 
     ask_id = "id" in missing or (id_open and not found.id and not _is_parted(table))
     free = [name for name in table.names if name not in used] if missing or ask_id else []
     free.sort(key=lambda name: -_words(table, name))
-    if "text" in missing and free:
+    if "text" in missing and free and any(map(str.isalpha, "".join(table.texts(free[0])[:100]))):
         guesses["text"] = free.pop(0)
     cells = {name: table.texts(name) for name in free}
     if "role" in missing:
