@@ -23,6 +23,7 @@ _LEAST_COMPONENTS = 8
 _PRIOR_TEXTS = 20  # a mean of few texts is shrunk, as if this many zero vectors were among them
 _MOST_SYMBOLS = 128  # of a role's act symbols, only the commonest are learned
 _ACT_SHARE = 0.7
+_BAND = 256  # turns that are mapped at once, so that they stay in the processor's cache
 AXES = 64  # that a large corpus's vectors are reduced to
 _TEXTS_FOR_AXES = 1_000  # different ones, in every role
 
@@ -49,7 +50,12 @@ class TurnSpace:
         result = np.zeros(
             (len(turns), AXES if reduced else width + DIRECTIONS + symbols), np.float32
         )
-        for role, rows in _by_role(turns).items():
+        bands = (
+            (role, own[start : start + _BAND])
+            for role, own in _by_role(turns).items()
+            for start in range(0, len(own), _BAND)
+        )
+        for role, rows in bands:
             centred = vectors[rows] - self.means.get(role, 0)
             mapped = unit(centred)
             if role in self.directions:
