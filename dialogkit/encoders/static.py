@@ -20,7 +20,6 @@ from dialogkit.encoders.models import ngrams, spell_symbols
 NAME = f"fast v1 {minilm.REVISION[:8]}"
 _FIRST_WORD = 1_996  # from this piece on, MiniLM's vocabulary is in order of frequency
 _HALF_WEIGHT = 30  # the rank of the piece that counts half as much as a rare one
-_AT_ONCE = 20_000  # texts
 
 
 @cache
@@ -50,16 +49,20 @@ def _weighted(vectors: np.ndarray) -> np.ndarray:
 
 def static(texts: list[str]) -> np.ndarray:
     """One vector per text."""
-    found = np.zeros((len(texts), minilm.WIDTH), np.float32)
-    for start in range(0, len(texts), _AT_ONCE):
-        split = [text.split() for text in texts[start : start + _AT_ONCE]]
-        found[start : start + _AT_ONCE] = _sums(
-            [list(chain.from_iterable(map(_pieces, words))) for words in split], table()
-        )
-        # What the vocabulary cannot spell would all look alike. It goes in as n-grams instead.
-        odd = ((n, filterfalse(_pieces, words)) for n, words in enumerate(split, start))
-        if unread := {n: said for n, words in odd if (said := printable(" ".join(words)))}:
-            found[list(unread)] += unit(ngrams(list(unread.values()), minilm.WIDTH))
+    from scipy.sparse import csr_array
+
+    pieces, ends, unread = list[int](), [0], dict[int, str]()
+    for number, text in enumerate(texts):
+        words = text.split()
+        pieces += chain.from_iterable(map(_pieces, words))
+        ends.append(len(pieces))
+        if odd := " ".join(filterfalse(_pieces, words)):
+            unread[number] = printable(odd)
+    # Counts of pieces (texts x pieces) times their vectors (pieces x dimensions) gives the sums.
+    ones = np.ones(len(pieces), np.float32)
+    found = np.asarray(csr_array((ones, pieces, ends), (len(texts), len(table()))) @ table())
+    if unread:  # what the vocabulary cannot spell would all look alike, so it goes in as n-grams
+        found[list(unread)] += unit(ngrams(list(unread.values()), minilm.WIDTH))
     return found
 
 
@@ -69,15 +72,3 @@ def _pieces(word: str) -> tuple[int, ...]:
     word = word if word.isascii() else spell_symbols(printable(word))
     pieces = minilm.tokenizer().encode(word, add_special_tokens=False).ids
     return () if minilm.UNKNOWN in pieces or minilm.OTHER_SCRIPT.search(word) else tuple(pieces)
-
-
-def _sums(rows: list[list[int]], vectors: np.ndarray) -> np.ndarray:
-    """For each row of numbers, the sum of those vectors, as one sparse product."""
-    from scipy.sparse import csr_array
-
-    columns = np.fromiter(chain.from_iterable(rows), np.int32)
-    starts = np.cumsum([0, *map(len, rows)])
-    counts = csr_array(
-        (np.ones(len(columns), np.float32), columns, starts), (len(rows), len(vectors))
-    )
-    return np.asarray(counts @ vectors)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MINILM_CHARACTERS = 1_000_000  # about a minute's encoding; past it, the fast encoder helps
-_MINILM_DIALOGS = 1_400  # whose openings MiniLM then still reads, to find the kinds
+_MINILM_DIALOGS = 1_250  # whose openings MiniLM then still reads, to find the kinds
 _LEAST_IN_GROUP, _MOST_GROUPS = 5, 6
 _LEAST_IN_FLOW = 3
 _WEAK = 0.1  # a silhouette. Below it, kinds matched people's labels poorly: see docs/results.md

@@ -14,7 +14,7 @@ from dialogkit.dialogs import Dialog, as_dialogs, by_dialog
 from dialogkit.similarity.measure import Measure, unfitted
 
 _AT_ONCE = 500  # dialogs whose turn vectors are in memory together
-_ROUNDING = 1e-12  # cosine distances below this are the arithmetic's, not the dialogs'
+_ROUNDING = {"float32": 1e-5, "float64": 1e-12}  # a smaller distance is the arithmetic's own
 
 
 class VectorMeasure(Measure):
@@ -28,13 +28,13 @@ class VectorMeasure(Measure):
         raise NotImplementedError
 
     def _matrix(self, rows: list[Dialog], columns: list[Dialog]) -> np.ndarray:
-        vectors = self.vectors(rows if columns is rows else rows + columns)
-        vectors = encoders.unit(np.asarray(vectors, float))
-        vectors = np.column_stack([vectors, ~vectors.any(axis=1)])  # no text: its own direction
-        left = vectors[: len(rows)]
-        distances = left @ (left if columns is rows else vectors[len(rows) :]).T
-        for row in distances:
-            row[:] = np.where(row > 1 - _ROUNDING, 0, 1 - row)
+        vectors = np.asarray(self.vectors(rows if columns is rows else rows + columns))
+        vectors = encoders.unit(vectors if vectors.dtype == np.float32 else vectors.astype(float))
+        left, right = vectors[: len(rows)], vectors[-len(columns) :]
+        cosines = left @ right.T
+        distances = np.subtract(1, cosines, out=cosines)  # in place, to need no second matrix
+        distances[distances < _ROUNDING[vectors.dtype.name]] = 0
+        distances[np.ix_(~left.any(axis=1), ~right.any(axis=1))] = 0  # both without text
         return np.asarray(distances)
 
 
