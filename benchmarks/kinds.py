@@ -1,7 +1,7 @@
 """Kinds and neighbours on real labelled dialogs, beside TF-IDF and BERTopic. Means of three seeds.
 
 Settings were chosen on other STAR dialogs, sgd-mixed, uss-multiwoz, the practice corpus, and one
-half each of the TwACS and MultiDoGO sets. The four sets were also run three times on the way, so
+half each of the TwACS and MultiDoGO sets. The four sets were also run several times on the way, so
 they flatter; the second table has what was not used.
 """
 
