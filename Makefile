@@ -39,12 +39,12 @@ platforms: $(READY)
 binder:
 	bash tools/rehearse.sh $(ENVIRONMENT)
 
-# Copy in the exercises, run the notebooks on the real corpora, and store what they show.
+# Run the notebooks on the real corpora and store what they show. Then copy in the exercises, unrun.
 NOTEBOOKS ?= notebooks/*.ipynb notebooks/solutions/*.ipynb
 outputs: $(READY)
-	"$(BIN)/python" tools/exercises.py
 	DIALOGKIT_REQUIRE_CORPORA=1 DIALOGKIT_STRICT=1 TQDM_DISABLE=1 \
 		"$(BIN)/jupyter" nbconvert --execute --inplace \
 		--ExecutePreprocessor.store_widget_state=False \
 		--ExecutePreprocessor.record_timing=False --coalesce-streams $(NOTEBOOKS)
 	"$(BIN)/python" tools/still.py $(NOTEBOOKS)
+	"$(BIN)/python" tools/exercises.py

@@ -8,7 +8,7 @@ dependencies:
   - anywidget>=0.9
   - gensim>=4.4
   - html-text>=0.7
-  - huggingface_hub
+  - huggingface_hub>=1.1
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4

@@ -37,6 +37,7 @@ def applying(lines: Iterable[str], machine: dict[str, str]) -> list[str]:
 for name, (system, processor, tags) in MACHINES.items():
     for python in sys.argv[1:] or ("3.11", "3.12", "3.13", "3.14"):
         machine = {"sys_platform": system, "platform_machine": processor, "python_version": python}
+        machine["python_full_version"] = f"{python}.0"
         with TemporaryDirectory() as folder:
             (pins := Path(folder, "pins.txt")).write_text("\n".join(applying(PINS, machine)))
             command = [sys.executable, "-m", "pip", "install", "--dry-run", "--only-binary=:all:"]

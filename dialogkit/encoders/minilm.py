@@ -24,9 +24,10 @@ def download(repository: str, file: str, revision: str) -> str:
     """The path of a model's file. At a pinned revision, a cached copy needs no network."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
+    from tqdm import tqdm  # as text, since a widget would leave an error in a saved notebook
 
     try:
-        return hf_hub_download(repository, file, revision=revision)
+        return hf_hub_download(repository, file, revision=revision, tqdm_class=tqdm)
     except Exception as error:
         raise OSError(
             f"Cannot download {file} of {repository} from huggingface.co ({error}). "
