@@ -361,3 +361,9 @@ def test_lists_of_different_things_are_not_dialogs_under_ids(read):
 def test_numbers_are_not_suggested_as_the_text(read):
     with pytest.raises(dk.ReadError, match=r"no text column.*with the messages\.$"):
         read("chat_id,role,csat\n1,user,4\n1,bot,4\n")
+
+
+def test_feedback_is_the_rating_only_where_there_is_no_other(read):
+    assert read("chat_id,role,text,feedback\n1,user,a,down\n")[0].ratings == {"feedback": (0,)}
+    both = read("chat_id,role,text,feedback,csat\n1,user,a,down,2\n", scale=(1, 2, 3))
+    assert both[0].ratings == {"csat": (2,)}

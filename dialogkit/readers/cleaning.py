@@ -1,8 +1,8 @@
 """What nobody said to the other side: markup, quoted replies, signatures, notices and notes."""
 
-import html
 import re
 from collections import Counter
+from xml.sax.saxutils import unescape
 
 import numpy as np
 
@@ -114,7 +114,7 @@ def clean_texts(table: Table) -> None:
         if not text or roles[i] == "tool":
             continue
         if is_slack:
-            text = html.unescape(_SLACK_LINK.sub(lambda link: link[1] or link[2], text))
+            text = unescape(_SLACK_LINK.sub(lambda link: link[1] or link[2], text))
         texts[i] = cleaned(text, table.notes, all_html and tagged[i])
     table[TEXT] = texts
 

@@ -38,7 +38,7 @@ def take(
     names = list(dict.fromkeys(name for dialog in dialogs for name in dialog.about))
     if wanted is None:
         scores = {name.removeprefix(RATING): [name] for name in names if name.startswith(RATING)}
-        for name in called("ratings", names):
+        for name in called("ratings", names) or called("feedback", [] if scores else names):
             read = [votes(dialog.about.get(name), decimal_comma) for dialog in dialogs]
             if sum(map(bool, read)) > read.count(None):
                 scores[name] = [name]
