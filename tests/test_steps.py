@@ -118,3 +118,33 @@ def test_unanswered_dialogs_were_really_cut_off(frauds):
     reasons = dk.review(frauds).set_index("id").reasons
     flagged = frauds[list(reasons.index[reasons.str.contains("unanswered")])]
     assert flagged and all(dialog.meta["completion"] != "Complete" for dialog in flagged)
+
+
+def with_outcomes(name, values):
+    return dk.Corpus(dk.Dialog(str(n), [], meta={name: x}) for n, x in enumerate(values))
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "good"),
+    [
+        ("status", "incomplete", "complete"),
+        ("status", "Not OK", "OK"),
+        ("status", "not_passed", "passed"),
+        ("status", "error", "no error"),
+        ("status", "Very dissatisfied", "Very satisfied"),
+        ("not_resolved", True, False),
+        ("no_error", False, True),
+        ("IsEscalated", "yes", "no"),
+        ("isescalated", "yes", "no"),
+        ("on_time", False, True),
+        ("ResponseTime", 9, 2),
+    ],
+)
+def test_a_negation_turns_an_outcome_around(name, bad, good):
+    assert went_badly(with_outcomes(name, [bad, good]), name)[0].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("value", ["partly solved", "wont fix", "password reset", "update due"])
+def test_an_outcome_that_only_sounds_good_is_asked_about(value):
+    with pytest.raises(ValueError, match=rf"bad=\['{value}'\]"):
+        went_badly(with_outcomes("status", ["solved", "solved", value]), "status")

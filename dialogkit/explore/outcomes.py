@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
@@ -16,13 +17,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LEAST_TESTED = 5  # dialogs with a known outcome, both with a step or a kind and without it
-_BAD = re.compile(
-    r"\b(un|not |no |dis)(resolved|solved|satisf|success|happy|help|answered)|escalat|abandon|fail"
-    r"|error|churn|complain|reopen|hand.?(off|over)|transfer|disconnect|drop|\blost|\bbad|negative"
-    r"|\bdown|timeout|breach|\bwait|duration|\btime"
+_BAD = (
+    r"(escalat|abandon|fail|error|churn|complain|reopen|hand.?(off|over)|transfer|disconnect|drop"
+    r"|negative|time.?d?.?out|breach|wait)\w*|lost|bad|down"
 )
-_GOOD = re.compile(
-    r"solved|satisf|success|happy|helpful|complete|good|positive|\bwon|\bup|\bok|pass"
+_GOOD = r"((re)?solved|satisf|success|succeed|happy|help|answered|complete|positive)\w*"
+_GOOD += r"|good|won|up|ok|okay|pass|passed"
+_NOT = r"(not |no |never |without |non.?|un|in|dis)"
+_BAD_NEWS = re.compile(
+    rf"(?<!no )(?<!not )(?<!without )\b(is|has|was|num)?({_BAD}|{_NOT}({_GOOD}))\b"
+)
+_A_DELAY = re.compile(r"duration|(?<!on )(?<!in )\btime\b")  # in the name of a number
+# All of a value must be known for it to be good: "partly solved" is for the user to judge.
+_GOOD_NEWS = re.compile(
+    rf"((very|fully|auto|self|bot|thumbs|closed).)?({_GOOD}|{_NOT}({_BAD}))( by \w+)?"
 )
 _YES_OR_NO = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
 
@@ -35,6 +43,8 @@ def went_badly(
     `bad` lists the bad values. By default they are the lower half of a rating or of a number, or
     the upper half if the column's name is bad news, like "escalated"; or words such as "failed".
     """
+    if not isinstance(outcome, str):
+        raise TypeError("outcome= is the name of a rating, or of a key in each dialog's meta.")
     fields = [*corpus.scores, *dict.fromkeys(name for dialog in corpus for name in dialog.meta)]
     outcome = next((name for name in fields if caseless(name) == caseless(outcome)), outcome)
     check_choice("outcome", outcome, fields)
@@ -54,17 +64,20 @@ def went_badly(
         middle = _middle(
             corpus.scale if rated and corpus.scale else numbers, rated and corpus.scale
         )
-        more_is_worse = not rated and _BAD.search(caseless(outcome).replace("_", " "))
+        name = _words(outcome)
+        more_is_worse = not rated and (_BAD_NEWS.search(name) or _A_DELAY.search(name))
         wanted = {x for x in numbers if (x > middle if more_is_worse else x < middle)}
         rule = f"{outcome} is {'above' if more_is_worse else 'below'} {middle:g}"
         if seen <= {0, 1} and middle == 0.5:
             rule = f"{outcome} is {'yes (1)' if more_is_worse else 'no (0)'}"
     else:
-        wanted = {value for value in seen if _BAD.search(str(value))}
-        if not seen or not all(_GOOD.search(str(value)) for value in seen - wanted):
+        wanted = {value for value in seen if _BAD_NEWS.search(str(value))}
+        if not seen or not all(_GOOD_NEWS.fullmatch(str(value)) for value in seen - wanted):
+            counts = Counter(values)
+            rarest = min(wanted or seen, key=lambda x: (counts[x], str(x)), default="")
             raise ValueError(
                 f"Which values of {outcome} are bad? There are {_listed(seen)}. "
-                f"List the bad ones, as in bad=[{str(min(seen, key=str, default=''))!r}]."
+                f"List the bad ones, as in bad=[{str(rarest)!r}]."
             )
         rule = f"{outcome} is {_listed(wanted, ' or ') or 'a failure'}"
     return np.array([np.nan if value is None else value in wanted for value in values], float), rule
@@ -87,6 +100,11 @@ def rank_risks(things: pd.DataFrame, has: np.ndarray, badly: np.ndarray) -> pd.D
     table = table.sort_values("p", kind="stable")
     # Holm: the smallest p counts times the number of tests, the next times one fewer, and so on.
     return table.assign(p=(table.p * np.arange(len(table), 0, -1)).cummax().clip(upper=1))
+
+
+def _words(name: str) -> str:
+    """A column's name as words, such as "is escalated" from IsEscalated or is_escalated."""
+    return caseless(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name))
 
 
 def _plain(value: Any) -> float | str | None:
