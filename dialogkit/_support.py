@@ -62,11 +62,18 @@ def write_whole(path: PathName, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def unused(path: PathName) -> Path:
-    """The path or, if something is there already, the first such with a number: a-2.csv."""
+def unused(path: PathName, *suffixes: str) -> Path:
+    """The path or, if something is there already, the first such with a number: a-2.csv.
+
+    Its name must be free with each of the other `suffixes` too.
+    """
     path = Path(path)
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(choice for choice in chain([path], numbered) if not choice.exists())
+    return next(
+        choice
+        for choice in chain([path], numbered)
+        if not any(choice.with_suffix(suffix).exists() for suffix in (path.suffix, *suffixes))
+    )
 
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:

@@ -62,9 +62,9 @@ SLIPS = {
     "7.1": [(" / 2 / 4", " / 4", "alone"), (" / 2 / 4", " / 2", "Now divide"), ("(2 + 0)", "0", "coverage alone")],
     "7.2": [("[^.?!]", "[^.]", "? or !"), (r"\d+", r"\d", "one 0"), ("(?<=[^.?!] )", "", "first word"), ("import re", "", "NameError")],
     "8.1": [('"*": "customer"', '"Maren": "customer", "Yusuf": "customer", "Wen": "Wen", "Ola": "Ola"', "everyone else"), ('"Dana": "agent", "*": "customer"', '"Dana": "customer", "*": "agent"', "Dana is"), ("read(table", "read(export", "should be")],
-    "8.2": [("np.mean", "np.median", "not the median"), ("nearest(dialog,", "nearest(dk.Dialog('q', dialog.turns),", "own rating"), ("dk.ConvED()", "dk.AvgSemDist()", "should be")],
+    "8.2": [("dk.nearest(dialog, rated, k, measure=dk.ConvED()).id", "np.array(rated.ids)[dk.ConvED().pairwise([dialog], rated)[0].argsort()[1 : k + 1]]", "simply skip"), ("np.mean", "np.median", "not the median"), ("nearest(dialog,", "nearest(dk.Dialog('q', dialog.turns),", "own rating"), ("dk.ConvED()", "dk.AvgSemDist()", "should be")],
     "9.1": [("step in path", "path.count(step)", "counts once"), (" / len(paths)", "", "Now divide"), ("/ len(paths)", "/ sum(map(len, paths))", "should be")],
-    "9.2": [(" if step != -1", "", "Pass over"), (" and step != steps[i - 1]", "", "in between"), ("steps[:i]", "steps[i - 2 : i]", "any length")],
+    "9.2": [("!= -1", "> 0", "like any other"), (" if step != -1", "", "Pass over"), (" and step != steps[i - 1]", "", "in between"), ("steps[:i]", "steps[i - 2 : i]", "any length")],
 }  # fmt: skip
 
 

@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import dialogkit as dk
 from dialogkit.explore import trends
+from dialogkit.explore.naming import openings
 
 
 @pytest.fixture(scope="module")
@@ -101,3 +102,9 @@ def test_a_dialog_starts_at_its_first_turn(time):
     undated = replace(dialog, turns=())
     found = dk.readers.start_times([dialog, undated])
     assert found[0] == pd.Timestamp("2026-03-15 10:00") and pd.isna(found[1])
+
+
+def test_an_opening_is_the_request_and_not_a_later_turn_with_keywords():
+    request = "The printer leaves stripes"
+    dialog = chat("1", "Hi there", "Hello", request, "Clean it", "The page looks sharp now")
+    assert openings([dialog], "page, sharp") == [request]

@@ -367,3 +367,9 @@ def test_feedback_is_the_rating_only_where_there_is_no_other(read):
     assert read("chat_id,role,text,feedback\n1,user,a,down\n")[0].ratings == {"feedback": (0,)}
     both = read("chat_id,role,text,feedback,csat\n1,user,a,down,2\n", scale=(1, 2, 3))
     assert both[0].ratings == {"csat": (2,)}
+
+
+def test_replies_under_unusual_names(read):
+    rows = "".join(f"{n}1,,user,{Q}\n{n}2,{n}1,bot,{A}\n" for n in "ab")
+    corpus = read("Nr,Zu,role,text\n" + rows, columns={"message_id": "Nr", "parent": "Zu"})
+    assert said(corpus) == [ONE] * 2

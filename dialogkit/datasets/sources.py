@@ -112,7 +112,7 @@ def tau_bench(path: Path) -> Corpus:
 
 
 def dbdc3(path: Path) -> Corpus:
-    """A dialog for each rated reply, with the three turns before it. `turn` is its place."""
+    """A dialog for each rated reply, with up to three turns before it. `turn` is its place."""
     dialogs = []
     with zipfile.ZipFile(path) as archive:
         for name in sorted(archive.namelist()):

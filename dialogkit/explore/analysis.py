@@ -111,7 +111,8 @@ class Analysis:
         from dialogkit.display import report
 
         name = "".join(c if c.isalnum() or c in "-_" else "_" for c in self.clusters.corpus.name)
-        return report.write(self, path or unused(Path(folder, f"{name or 'dialogs'}-report.html")))
+        new = Path(folder, f"{name or 'dialogs'}-report.html")
+        return report.write(self, path or unused(new, ".csv"))  # a table may go beside it
 
     @contextmanager
     def _part(self, name: str) -> Iterator[None]:
@@ -234,6 +235,9 @@ def _comparisons(given: Corpus, found: Analysis, group: str, encoder: Any) -> li
     """Two groups against each other; or each of the largest against all the rest."""
     keys = dict.fromkeys(key for dialog in given for key in dialog.meta)
     group = next((key for key in keys if caseless(key) == caseless(group)), group)
+    if group not in keys:
+        others = f"They have {', '.join(map(str, keys))}." if keys else "They have no such columns."
+        raise ValueError(f"The dialogs have no {group!r} to compare by. {others}")
     groups = list(given.groups(group).values())
     large = [part for part in groups if len(part) >= _LEAST_IN_GROUP]
     if not large or sum(map(len, groups)) - len(large[0]) < _LEAST_IN_GROUP:

@@ -50,10 +50,16 @@ def keywords(groups: Sequence[Sequence[Dialog]], most: int = 6) -> list[str]:
 
 
 def openings(dialogs: Iterable[Dialog], words: str, most: int = 3) -> list[str]:
-    """From the first few dialogs, the customer's turn that has most of these keywords."""
+    """From the first few dialogs, the customer's first turn that is more than a greeting."""
     wanted, found = set(encoders.terms(words)), dict[str, str]()
+
+    def substance(text: str) -> int:
+        """Up to 3, for three words with meaning or for one of the keywords."""
+        terms = set(encoders.terms(text))
+        return 3 if terms & wanted else min(sum(map(_means, terms)), 3)
+
     for dialog in dialogs:
-        best = max(_asked(dialog), key=lambda text: len(wanted & set(encoders.terms(text))))
+        best = max(_asked(dialog), key=substance)  # the first of equals
         found.setdefault(" ".join(encoders.terms(best)), best)
         if len(found) == most:
             break

@@ -154,7 +154,7 @@ def find(table: Table, columns: Columns, roles: Mapping[str, str] | None) -> Fie
     ]
     missing = [field for field in missing if not (field == "id" and given_above)]
     missing += [field for field in ("text", "role") if not getattr(found, field)]
-    if guesses := _guesses(table, found, list(dict.fromkeys(missing)), "id" not in columns):
+    if guesses := _guesses(table, found, list(dict.fromkeys(missing)), columns):
         problems = [
             f"no {f} column" + f" {columns.get(f)!r}" * bool(columns.get(f)) for f in guesses
         ]
@@ -241,11 +241,11 @@ def _words(table: Table, name: str) -> float:
     return float(np.mean(sizes or [0]))
 
 
-def _guesses(table: Table, found: Fields, missing: list[str], id_open: bool) -> dict[str, Any]:
+def _guesses(table: Table, found: Fields, missing: list[str], columns: Columns) -> dict[str, Any]:
     """For each missing field the likeliest column. An id is missing if some column could be it."""
     guesses: dict[str, Any] = dict.fromkeys(missing)
     used = {found.id, found.turn, found.acts, *found.role, *found.text, *found.times}
-    ask_id = "id" in missing or (id_open and not found.id and not _is_parted(table))
+    ask_id = "id" in missing or not ("id" in columns or found.id or _is_parted(table, columns))
     free = [name for name in table.names if name not in used] if missing or ask_id else []
     free.sort(key=lambda name: -_words(table, name))
     if "text" in missing and free and any(map(str.isalpha, "".join(table.texts(free[0])[:100]))):
@@ -274,17 +274,17 @@ def _guesses(table: Table, found: Fields, missing: list[str], id_open: bool) -> 
     return guesses
 
 
-def _is_parted(table: Table) -> bool:
+def _is_parted(table: Table, columns: Columns) -> bool:
     """Whether its records or its replies show the dialogs. One record may be a mere wrapper."""
     if len(table.records) == 1 and not table.ordered:
         about = flat(table.records[0].about)
         return bool(ranked("id", about) or called("dialog_ids", about))
-    return bool(table.records) or bool(np.mean(parent_rows(table) >= 0) >= 0.2)
+    return bool(table.records) or bool(np.mean(parent_rows(table, columns) >= 0) >= 0.2)
 
 
-def parent_rows(table: Table) -> np.ndarray:
+def parent_rows(table: Table, columns: Columns) -> np.ndarray:
     """For each row, the position of the message that it answers, or -1."""
-    own, parent = (ranked(field, table.names) for field in ("message_id", "parent"))
+    own, parent = (candidates(table, field, columns) for field in ("message_id", "parent"))
     if not (own and parent):
         return np.full(len(table), -1)
     within = table[RECORD] if table.records else np.zeros(len(table), int)

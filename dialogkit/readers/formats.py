@@ -44,7 +44,7 @@ def read(
     format: one of `FORMATS`, where the content does not tell.
     columns: the names of "id", "role", "text", "turn", "time" or "acts", where they are not the
         usual ones: {"role": "author.kind"}. A row for each exchange has "customer" and "agent".
-        None ignores a field.
+        Replies have "message_id" and "parent". None ignores a field.
     roles: speakers' roles: {"Dana": "agent", "*": "customer"}, where "*" is every other name.
     ratings: the columns or fields that hold votes: ["csat"], or {"A": ["rater 1", "rater 2"]}.
     scale: the values that a vote can take: (1, 2, 3, 4, 5).

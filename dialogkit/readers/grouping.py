@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dialogkit.readers.fields import Fields, parent_rows
+from dialogkit.readers.fields import Fields, candidates, parent_rows
 from dialogkit.readers.records import flat
 from dialogkit.readers.source import as_text
 from dialogkit.readers.table import DIALOG, EXCHANGE, RECORD, Record, Table, codes, objects, varies
@@ -21,7 +21,7 @@ def rough_groups(table: Table, fields: Fields) -> np.ndarray:
 
 def group(table: Table, fields: Fields, columns: Columns) -> list[Record]:
     """The dialogs, to which DIALOG then points. A reply gets a row below what it answers."""
-    parents = parent_rows(table)
+    parents = parent_rows(table, columns)
     if table.records:
         ids = dict(zip(table[RECORD], table.texts(fields.id), strict=True)) if fields.id else {}
         dialogs = [_named(r, columns, ids.get(n, "")) for n, r in enumerate(table.records)]
@@ -37,7 +37,7 @@ def group(table: Table, fields: Fields, columns: Columns) -> list[Record]:
                 numbers[i] = threads.get((numbers[i], thread), numbers[i])
             table[DIALOG] = numbers
     else:
-        names = _filled_ids(table, fields.id) if fields.id else _no_ids(table, parents)
+        names = _filled_ids(table, fields.id) if fields.id else _no_ids(table, parents, columns)
         table[DIALOG] = codes(names)
         firsts = np.unique(table[DIALOG], return_index=True)[1]
         places = table.frame.index.to_numpy()
@@ -70,13 +70,13 @@ def _filled_ids(table: Table, name: str) -> np.ndarray:
     return np.asarray(ids[~blank][np.cumsum(~blank) - 1])
 
 
-def _no_ids(table: Table, parents: np.ndarray) -> np.ndarray:
+def _no_ids(table: Table, parents: np.ndarray, columns: Columns) -> np.ndarray:
     if np.mean(parents >= 0) >= 0.2:
         roots = np.arange(len(table))
         for row in _parents_first(parents):
             roots[row] = roots[parents[row]] if parents[row] >= 0 else row
         table.notes["dialogs put together from replies"] = len(set(roots))
-        return np.asarray(table.texts(ranked("message_id", table.names)[0][0])[roots])
+        return np.asarray(table.texts(candidates(table, "message_id", columns)[0][0])[roots])
     if EXCHANGE in table.frame:
         table.notes["exchanges with no id, each read as a dialog"] = len(set(table[EXCHANGE]))
         return objects(str(number + 1) for number in table[EXCHANGE])
