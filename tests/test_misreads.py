@@ -373,3 +373,8 @@ def test_replies_under_unusual_names(read):
     rows = "".join(f"{n}1,,user,{Q}\n{n}2,{n}1,bot,{A}\n" for n in "ab")
     corpus = read("Nr,Zu,role,text\n" + rows, columns={"message_id": "Nr", "parent": "Zu"})
     assert said(corpus) == [ONE] * 2
+
+
+def test_a_signature_in_an_html_transcript_ends_only_its_own_turn():
+    cell = f"Customer: {Q}<br>Sent from my phone<br>Agent: {A}"
+    assert said(dk.read(pd.DataFrame({"id": ["a", "b"], "log": cell}))) == [ONE] * 2

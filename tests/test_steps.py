@@ -138,6 +138,10 @@ def with_outcomes(name, values):
         ("isescalated", "yes", "no"),
         ("on_time", False, True),
         ("ResponseTime", 9, 2),
+        ("timespent", 9, 2),
+        ("timely", False, True),
+        ("downvoted", True, False),
+        ("downtime", 9, 2),
     ],
 )
 def test_a_negation_turns_an_outcome_around(name, bad, good):

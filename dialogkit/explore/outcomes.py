@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _LEAST_TESTED = 5  # dialogs with a known outcome, both with a step or a kind and without it
 _BAD = (
     r"(escalat|abandon|fail|error|churn|complain|reopen|hand.?(off|over)|transfer|disconnect|drop"
-    r"|negative|time.?d?.?out|breach|wait)\w*|lost|bad|down"
+    r"|negative|time.?d?.?out|breach|wait|down(vot|grad|time))\w*|lost|bad|down"
 )
 _GOOD = r"((re)?solved|satisf|success|succeed|happy|help|answered|complete|positive)\w*"
 _GOOD += r"|good|won|up|ok|okay|pass|passed"
@@ -27,7 +27,7 @@ _NOT = r"(not |no |never |without |non.?|un|in|dis)"
 _BAD_NEWS = re.compile(
     rf"(?<!no )(?<!not )(?<!without )\b(is|has|was|num)?({_BAD}|{_NOT}({_GOOD}))\b"
 )
-_A_DELAY = re.compile(r"duration|(?<!on )(?<!in )\btime\b")  # in the name of a number
+_A_DELAY = re.compile(r"duration|(?<!on )(?<!in )\btime(?!ly)")  # in the name of a number
 # All of a value must be known for it to be good: "partly solved" is for the user to judge.
 _GOOD_NEWS = re.compile(
     rf"((very|fully|auto|self|bot|thumbs|closed).)?({_GOOD}|{_NOT}({_BAD}))( by \w+)?"

@@ -123,11 +123,12 @@ def cleaned(text: str, notes: Counter[str], is_html: bool = False) -> str:
     """One message's own words, as plain text."""
     if "<" in text:
         is_page = _PAGE.match(text) and text.rstrip().endswith(">") and _TAG.search(text)
-        text = _from_html(text, notes) if is_html or is_page else _EDITED.sub("", text)
+        text = from_html(text, notes) if is_html or is_page else _EDITED.sub("", text)
     return _own_words(text, notes) if "\n" in text and "```" not in text else text
 
 
-def _from_html(markup: str, notes: Counter[str]) -> str:
+def from_html(markup: str, notes: Counter[str]) -> str:
+    """The text of some HTML, without what is marked as a quotation or a signature."""
     import html_text
 
     tree = html_text.parse_html(f"<div>{markup}</div>".encode(errors="replace").decode())

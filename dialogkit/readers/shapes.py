@@ -77,7 +77,7 @@ def _loaded(cell: Any) -> Any:
 def _lined(text: str) -> str:
     """A transcript that was run together on one line gets a line for each speaker."""
     if "\n" not in text and re.search("<br ?/?>|</p>", text):
-        text = cleaning.cleaned(text, Counter(), is_html=True).replace("\n\n", "\n")
+        text = cleaning.from_html(text, Counter()).replace("\n\n", "\n")
     if "\n" in (text := unix(text).strip()):
         return text
     return _INLINE.sub(lambda gap: "\n" if is_role_word(gap[1]) else gap[0], text)
