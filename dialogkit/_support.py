@@ -126,7 +126,8 @@ def caseless(name: str) -> str:
 def check_choice(name: str, value: object, valid: Collection[Any]) -> None:
     """Refuse a mistyped option, and list the valid values."""
     if value not in list(valid):
-        raise ValueError(f"{name}={value!r} is not one of {', '.join(map(repr, valid))}.")
+        listed = ", ".join(map(repr, valid)) or "the choices, since there are none"
+        raise ValueError(f"{name}={value!r} is not one of {listed}.")
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:

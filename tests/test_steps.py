@@ -77,6 +77,10 @@ def test_the_picture_has_the_loop_and_no_boxes_overlap(branching):
     assert "Sadly broken" in [text.get_text() for text in branching.plot().texts]
 
 
+def with_outcomes(name, values):
+    return dk.Corpus(chat(str(n), "a", meta={name: value}) for n, value in enumerate(values))
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
@@ -85,15 +89,30 @@ def test_the_picture_has_the_loop_and_no_boxes_overlap(branching):
         ("reward", [0.0, 1.0]),
         ("status", ["Abandoned", "solved"]),
         ("nps", [3, 9]),
+        ("status", ["incomplete", "complete"]),
+        ("status", ["Not OK", "OK"]),
+        ("status", ["not_passed", "passed"]),
+        ("status", ["error", "no error"]),
+        ("status", ["Very dissatisfied", "Very satisfied"]),
+        ("not_resolved", [True, False]),
+        ("no_error", [False, True]),
+        ("IsEscalated", ["yes", "no"]),
+        ("isescalated", ["yes", "no"]),
+        ("on_time", [False, True]),
+        ("ResponseTime", [9, 2]),
+        ("timespent", [9, 2]),
+        ("timely", [False, True]),
+        ("downvoted", [True, False]),
+        ("downtime", [9, 2]),
     ],
 )
 def test_which_outcome_is_the_bad_one(name, values):
-    corpus = dk.Corpus(chat(str(n), "a", meta={name: v}) for n, v in enumerate([*values, ""]))
+    corpus = with_outcomes(name, [*values, ""])
     np.testing.assert_equal(went_badly(corpus, name)[0], [1, 0, np.nan])
 
 
 def test_an_outcome_that_cannot_be_told_is_asked_for():
-    corpus = dk.Corpus(chat(value, "a", meta={"tier": value}) for value in ("red", "blue"))
+    corpus = with_outcomes("tier", ["red", "blue"])
     with pytest.raises(ValueError, match="bad="):
         dk.flow(corpus, outcome="tier")
     assert went_badly(corpus, "tier", ["Red"])[0].tolist() == [1, 0]
@@ -118,34 +137,6 @@ def test_unanswered_dialogs_were_really_cut_off(frauds):
     reasons = dk.review(frauds).set_index("id").reasons
     flagged = frauds[list(reasons.index[reasons.str.contains("unanswered")])]
     assert flagged and all(dialog.meta["completion"] != "Complete" for dialog in flagged)
-
-
-def with_outcomes(name, values):
-    return dk.Corpus(dk.Dialog(str(n), [], meta={name: x}) for n, x in enumerate(values))
-
-
-@pytest.mark.parametrize(
-    ("name", "bad", "good"),
-    [
-        ("status", "incomplete", "complete"),
-        ("status", "Not OK", "OK"),
-        ("status", "not_passed", "passed"),
-        ("status", "error", "no error"),
-        ("status", "Very dissatisfied", "Very satisfied"),
-        ("not_resolved", True, False),
-        ("no_error", False, True),
-        ("IsEscalated", "yes", "no"),
-        ("isescalated", "yes", "no"),
-        ("on_time", False, True),
-        ("ResponseTime", 9, 2),
-        ("timespent", 9, 2),
-        ("timely", False, True),
-        ("downvoted", True, False),
-        ("downtime", 9, 2),
-    ],
-)
-def test_a_negation_turns_an_outcome_around(name, bad, good):
-    assert went_badly(with_outcomes(name, [bad, good]), name)[0].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("value", ["partly solved", "wont fix", "password reset", "update due"])

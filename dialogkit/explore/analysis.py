@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dialogkit import encoders
-from dialogkit._support import PathName, caseless, counted, progress, unused
+from dialogkit._support import PathName, caseless, check_choice, counted, progress, unused
 from dialogkit.dialogs import Corpus, Dialog, sample
 from dialogkit.explore import acts, masking
 from dialogkit.explore.clusters import Clustering, cluster
@@ -235,9 +235,7 @@ def _comparisons(given: Corpus, found: Analysis, group: str, encoder: Any) -> li
     """Two groups against each other; or each of the largest against all the rest."""
     keys = dict.fromkeys(key for dialog in given for key in dialog.meta)
     group = next((key for key in keys if caseless(key) == caseless(group)), group)
-    if group not in keys:
-        others = f"They have {', '.join(map(str, keys))}." if keys else "They have no such columns."
-        raise ValueError(f"The dialogs have no {group!r} to compare by. {others}")
+    check_choice("group", group, keys)
     groups = list(given.groups(group).values())
     large = [part for part in groups if len(part) >= _LEAST_IN_GROUP]
     if not large or sum(map(len, groups)) - len(large[0]) < _LEAST_IN_GROUP:

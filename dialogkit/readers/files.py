@@ -11,7 +11,7 @@ import pandas as pd
 from dialogkit.readers import captions, fields, records, research, sheets, transcripts
 from dialogkit.readers.build import Options
 from dialogkit.readers.source import ReadError, json_values, numbered, read_json, read_text
-from dialogkit.readers.table import RECORD, Record, Table, each, objects
+from dialogkit.readers.table import OWN, RECORD, Record, Table, each, objects
 from dialogkit.readers.vocabulary import folded, ranked
 
 _SUFFIXES = {
@@ -123,9 +123,7 @@ def _joined(tables: dict[Path, Table], source: str, is_json: bool, options: Opti
             if places.setdefault(key, len(found)) == len(found):
                 found.append(Record(key, {}, str(name)))
             table[RECORD] = objects([places[key]] * len(table))
-        renamed = [
-            spelling.setdefault(folded(n) if n in table.names else n, n) for n in table.frame
-        ]
+        renamed = [spelling.setdefault(n if n in OWN else folded(n), n) for n in table.frame]
         frames.append(table.frame.set_axis(list(numbered(renamed)), axis=1))
     frame = pd.concat(frames).astype(object)
     notes = sum((table.notes for table in tables.values()), Counter[str]())

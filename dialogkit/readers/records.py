@@ -69,7 +69,7 @@ def from_json(
         return from_rows(rows, source, unit="line" if len(values) > 1 else "record")
     last = max((i + 1 for i, key in enumerate(route) if key is EACH), default=0)
     is_history = folded(route[-1]).endswith("history")
-    sample = next((item for _, item in _follow(data, (*route, EACH))), None)
+    sample = next((x for _, x in _follow(data, (*route, EACH))), None) if is_history else None
     for number, (key, record) in enumerate(_follow(data, route[:last]), 1):
         items, about = _split(record, route[last:])
         if items is None:
@@ -198,8 +198,9 @@ def _latest(about: dict[str, Any], sample: Any) -> list[Any]:
     question, answer = (about.pop(groups[0][0]) for groups in found)
     if not isinstance(sample, dict):
         return [[question, answer]]
+    names = flat(sample)
     role, text, customer, agent = (
-        next(iter(ranked(field, flat(sample))), [field])[0]
+        next(iter(ranked(field, names)), [field])[0]
         for field in ("role", "text", "customer", "agent")
     )
     if agent in sample:

@@ -49,7 +49,7 @@ class StructED(EditMeasure):
 
         if not keeps(self, StructED, "substitution_costs", "gap_costs", "total_cost"):
             return None
-        flows = _numbered_flows(rows + columns)
+        flows = _numbered_flows(rows if columns is rows else rows + columns)
         left = flows[: len(rows)]
         right = left if columns is rows else flows[len(rows) :]
         return cdist(left, right, scorer=Indel.distance, dtype=np.float64, workers=-1)
